@@ -1,0 +1,11 @@
+from .analysis import analyze as analyze
+from .audio import prepare as prepare
+from .audio import read as read
+from .audio import write as write
+from .corpus import load_corpus as load_corpus
+from .framing import RATE as RATE
+from .methods import Method as Method
+from .mixing import mix as mix
+from .mixing import paper_mixtures as paper_mixtures
+from .mixing import report_mixtures as report_mixtures
+from .scoring import evaluate as evaluate

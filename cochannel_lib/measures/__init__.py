@@ -1,0 +1,1 @@
+"""Measures of usable speech: does one talker dominate this frame?"""

@@ -1,0 +1,1 @@
+"""Classifiers of voicing state: how many talkers are voiced in each frame?"""

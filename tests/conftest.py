@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+from cochannel_lib import corpus, mixing
+
+hypothesis.settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20)
+hypothesis.settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def mixtures():
+    """Six mixtures of the bundled speech: two each of FF, MF and MM."""
+    return mixing.paper_mixtures(corpus.load_corpus(corpus.BUNDLED), count=6)
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of outside speech and scorers that $COCHANNEL_REFERENCE names."""
+    folder = os.environ.get("COCHANNEL_REFERENCE")
+    if not folder:
+        pytest.skip("COCHANNEL_REFERENCE is not set")
+    return Path(folder)
