@@ -1,0 +1,56 @@
+"""Runs of usable frames, and the laws of their lengths. Taught in chapter 9."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+
+def runs(flags: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Find each run of true values: the index of its first, and of the one after its last.
+
+    Examples
+    --------
+    >>> runs([True, True, False, True])
+    (array([0, 3]), array([2, 4]))
+    """
+    flags = np.asarray(flags, dtype=bool)
+    if flags.ndim != 1:
+        raise ValueError(f"flags must have shape (n_frames,); got {flags.shape}")
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def find_segments(
+    times: ArrayLike, flags: ArrayLike, *, min_length: float = 0.0, max_gap: float = 0.0
+) -> pd.DataFrame:
+    """Join flagged frames into a table of ``start_s`` and ``end_s``.
+
+    Parameters
+    ----------
+    times : array, shape (n_frames,)
+        Evenly spaced frame centres, in seconds. A frame stands for half a step to each side; a
+        lone frame, for the time from 0 to twice its centre.
+    flags : array of bool, shape (n_frames,)
+    min_length, max_gap : float
+        Gaps of at most `max_gap` seconds are bridged; then segments shorter than `min_length`
+        seconds are dropped.
+
+    Examples
+    --------
+    >>> find_segments([0.5, 1.5, 2.5, 3.5, 4.5], [True, False, True, False, False], max_gap=1)
+       start_s  end_s
+    0      0.0    3.0
+    """
+    times = np.asarray(times, dtype=float)
+    if times.shape != np.shape(flags):
+        raise ValueError(f"need one time for each flag; got {times.shape} and {np.shape(flags)}")
+    if not (min_length >= 0 and max_gap >= 0):
+        raise ValueError(f"lengths and gaps must be 0 s or more; got {min_length} and {max_gap}")
+    first, after = runs(flags)
+    step = np.ptp(times) / (len(times) - 1) if len(times) > 1 else 2 * times.sum()
+    start, end = times[first] - step / 2, times[after - 1] + step / 2
+    slack = step * 1e-6  # so that rounding never decides a gap or length of a whole frame count
+    bridged = np.flatnonzero(start[1:] - end[:-1] <= max_gap + slack)
+    start, end = np.delete(start, bridged + 1), np.delete(end, bridged)
+    kept = end - start >= min_length - slack
+    return pd.DataFrame({"start_s": start[kept].clip(0).round(9), "end_s": end[kept].round(9)})
