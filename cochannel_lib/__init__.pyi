@@ -3,6 +3,7 @@ from .audio import prepare as prepare
 from .audio import read as read
 from .audio import write as write
 from .corpus import load_corpus as load_corpus
+from .corpus import load_meetings as load_meetings
 from .framing import RATE as RATE
 from .methods import Method as Method
 from .mixing import mix as mix

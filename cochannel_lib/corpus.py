@@ -6,10 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from . import audio, truth
 
 BUNDLED = Path(__file__).parent / "data" / "corpus"
+MEETINGS = BUNDLED.with_name("meetings")
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,36 @@ def load_corpus(folder: str | Path | None = None) -> list[Utterance]:
     sex = pd.read_csv(root / "speakers.csv", dtype=str).set_index("speaker")["sex"]
     speakers = {path: path.name.split("-")[0] for path in sorted(root.rglob("*.flac"))}
     return [Utterance(path, speaker, sex[speaker]) for path, speaker in speakers.items()]
+
+
+@dataclass(frozen=True, eq=False)
+class Meeting:
+    """A recording of a real conversation; `turns` has ``start_s``, ``end_s`` and ``speaker``."""
+
+    path: Path
+    turns: pd.DataFrame
+
+    def read(self) -> np.ndarray:
+        """Read the signal."""
+        return audio.read(self.path)
+
+    def talkers(self, times: ArrayLike) -> np.ndarray:
+        """Count the people talking at each time, in seconds; 2 or more is overlap."""
+        count = np.zeros(np.shape(times), dtype=int)
+        for _, own in self.turns.groupby("speaker"):
+            begun, ended = (
+                np.searchsorted(np.sort(own[edge]), times, side="right")
+                for edge in ("start_s", "end_s")
+            )
+            count += begun > ended
+        return count
+
+
+def load_meetings(folder: str | Path | None = None) -> list[Meeting]:
+    """List the recordings in `folder` that have a ``STEM.rttm``; by default, the bundled ones."""
+    meetings = []
+    for path in sorted(Path(folder or MEETINGS).glob("*.flac")):
+        rows = pd.read_csv(path.with_suffix(".rttm"), sep=r"\s+", header=None)
+        turns = {"start_s": rows[3], "end_s": rows[3] + rows[4], "speaker": rows[7]}
+        meetings.append(Meeting(path, pd.DataFrame(turns)))
+    return meetings
