@@ -1,0 +1,83 @@
+// Buttons that play clips, remixed whenever a control that they depend on moves.
+import { html, listOf, runs } from "./values.js";
+
+const FADE = 0.005; // seconds; a sound that starts or stops faster than this clicks
+const STOP_OTHERS = "cochannel-play";
+
+/** A clip's samples: its signals, weighted and summed, then gated. */
+export function remix({ signals, gains, gate }, rate) {
+  const sum = new Float32Array(Math.max(1, ...signals.map((signal) => signal.length)));
+  signals.forEach((signal, k) => {
+    const gain = listOf(gains)[k] ?? 1;
+    for (let n = 0; n < signal.length; n++) sum[n] += gain * signal[n];
+  });
+  if (!gate) return sum;
+  const gated = new Float32Array(sum.length);
+  for (const [start, stop, open] of runs(...gate)) {
+    const [first, end] = [Math.max(0, Math.round(start * rate)), Math.min(sum.length, Math.round(stop * rate))];
+    for (let n = first; open && n < end; n++) {
+      gated[n] = sum[n] * Math.min(1, (n - first) / (FADE * rate), (end - n) / (FADE * rate));
+    }
+  }
+  return gated;
+}
+
+export function player(part, { settings, signal }) {
+  let audio, playing; // the AudioContext; and the clip that sounds, with its nodes and timing
+  const cursor = part.cursor?.control;
+  const buttons = part.clips.map((clip) => {
+    const onclick = () => (playing?.clip === clip ? stop() : play(clip, place()));
+    return html("button", { type: "button", class: "play", "aria-pressed": false, onclick }, clip.label);
+  });
+
+  function place() {
+    if (!playing) return settings.get(part.cursor) ?? 0;
+    const seconds = audio.currentTime - playing.began;
+    return part.loop ? seconds % playing.source.buffer.duration : seconds;
+  }
+
+  function play(clip, from) {
+    stop();
+    window.dispatchEvent(new Event(STOP_OTHERS));
+    audio ??= new AudioContext();
+    audio.resume();
+    const used = new Set();
+    const samples = remix(settings.get(clip, used), part.rate);
+    const buffer = new AudioBuffer({ length: samples.length, sampleRate: part.rate });
+    buffer.copyToChannel(samples, 0);
+    const offset = from < buffer.duration - 0.1 ? from : 0;
+    const source = new AudioBufferSourceNode(audio, { buffer, loop: part.loop });
+    const volume = new GainNode(audio, { gain: 0 });
+    volume.gain.setTargetAtTime(1, audio.currentTime, FADE);
+    source.connect(volume).connect(audio.destination);
+    source.start(0, offset);
+    source.onended = () => {
+      if (playing?.source !== source) return;
+      stop();
+      if (part.cursor) settings.move(cursor, 0, part);
+    };
+    playing = { clip, used, source, volume, began: audio.currentTime - offset };
+    buttons[part.clips.indexOf(clip)].setAttribute("aria-pressed", true);
+    (function follow() {
+      if (playing?.source !== source || !part.cursor) return;
+      if (!playing.used.has(cursor)) settings.moveNear(cursor, place(), part);
+      requestAnimationFrame(follow);
+    })();
+  }
+
+  function stop() {
+    playing?.volume.gain.setTargetAtTime(0, audio.currentTime, FADE);
+    playing?.source.stop(audio.currentTime + 8 * FADE);
+    playing = null;
+    for (const button of buttons) button.setAttribute("aria-pressed", false);
+  }
+
+  settings.listeners.push((control, mover) => {
+    if (!playing || mover === part) return;
+    if (control === cursor) play(playing.clip, settings.get(part.cursor));
+    else if (playing.used.has(control)) play(playing.clip, place());
+  });
+  window.addEventListener(STOP_OTHERS, stop, { signal });
+  signal.addEventListener("abort", () => (stop(), audio?.close()));
+  return html("div", { role: "group", "aria-label": "Listen" }, ...buttons);
+}
