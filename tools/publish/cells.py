@@ -1,0 +1,99 @@
+"""What a chapter's cell tags mean in the book, in JupyterLab and in the students' copies.
+
+``hide-input`` folds a cell's code. ``solution`` cells answer the exercise above them, and a
+``check`` cell after those tests the answer.
+"""
+
+import re
+from base64 import b64decode
+from copy import deepcopy
+from hashlib import sha256
+from itertools import groupby
+from os.path import relpath
+from pathlib import Path
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_markdown_cell
+
+from .execute import NotebookError, plain
+
+EXERCISE = re.compile(r"\{exercise\}.*\n(?::.*\n)*?:label: *(\S+)")
+MATHS = re.compile(r"\$([^$<]+)\$")
+TABLE = '<div class="results"'  # how `cochannel_lib.notebook.table` begins
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def tagged(cell: NotebookNode, *tags: str) -> bool:
+    return any(tag in cell.metadata.get("tags", []) for tag in tags)
+
+
+def for_git(notebook: NotebookNode) -> NotebookNode:
+    """Strip a notebook of all that a run leaves in it, and fold for JupyterLab what we fold."""
+    notebook = deepcopy(notebook)
+    notebook.metadata = {"kernelspec": KERNEL, "language_info": {"name": "python"}}
+    notebook.nbformat_minor = 5
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
+        if tagged(cell, "hide-input", "hide-cell", "solution"):
+            cell.metadata["jupyter"] = {"source_hidden": True}
+        if cell.cell_type == "code":
+            cell.update(outputs=[], execution_count=None)
+    return notebook
+
+
+def for_students(notebook: NotebookNode) -> NotebookNode:
+    """Replace each solution by an empty cell to answer in, and keep its checks."""
+    cells = []
+    for solution, group in groupby(notebook.cells, lambda cell: tagged(cell, "solution")):
+        if not solution:
+            cells += deepcopy(list(group))
+        elif any(cell.cell_type == "code" for cell in group):
+            cells.append(new_code_cell("# Your answer"))
+        else:
+            cells.append(new_markdown_cell("*Your answer*"))
+    for cell in cells:
+        if tagged(cell, "check"):  # so that Run All goes on past an exercise not yet done
+            cell.metadata.tags.append("raises-exception")
+    return for_git(NotebookNode({**notebook, "cells": cells}))
+
+
+def for_book(notebook: NotebookNode, page: Path, images: Path) -> NotebookNode:
+    """Fold an executed notebook's solutions, and number its figures, saving them in `images`."""
+    cells, label = [], None
+    for answer, group in groupby(notebook.cells, lambda cell: tagged(cell, "solution", "check")):
+        run = list(group)
+        if not answer:
+            labels = [label for cell in run for label in EXERCISE.findall(cell.source)]
+            label = labels[-1] if labels else None
+            cells += run
+        elif label is None:
+            raise NotebookError(
+                f"{page.name}: put a labelled exercise before the solution {run[0].source[:50]!r}"
+            )
+        else:
+            start = f"```{{solution-start}} {label}\n:class: dropdown\n```"
+            cells += [new_markdown_cell(start), *run, new_markdown_cell("```{solution-end}\n```")]
+    for cell in cells:
+        for output in cell.get("outputs", []):
+            if "figure" in output.get("metadata", {}):
+                output.data = {"text/markdown": _figure(output, page, images)}
+            elif (html := output.get("data", {}).get("text/html", "")).startswith(TABLE):
+                output.data["text/html"] = MATHS.sub(r'<span class="math">\\(\1\\)</span>', html)
+    return NotebookNode({**notebook, "cells": cells})
+
+
+def _figure(output: NotebookNode, page: Path, images: Path) -> str:
+    """Turn the HTML of `cochannel_lib.notebook.figure` into a figure that Sphinx numbers."""
+    about = output.metadata.figure
+    data, width = re.findall(r'base64,([^"]+)" width="(\d+)"', output.data["text/html"])[0]
+    png = b64decode(data)
+    file = images / f"{page.stem}-{sha256(png).hexdigest()[:12]}.png"
+    images.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(png)
+    parts = re.split(r"(\$[^$]+\$)", " ".join(about.caption.split()))  # odd parts are maths
+    caption = "".join(part if index % 2 else plain(part) for index, part in enumerate(parts))
+    alt = " ".join(about.alt.split()).replace("'", "''")
+    name = f":name: {about['name']}\n" if about["name"] else ""
+    source = Path(relpath(file, page.parent)).as_posix()
+    return f"````{{figure}} {source}\n:alt: '{alt}'\n:width: {width}px\n{name}\n{caption}\n````"

@@ -1,0 +1,142 @@
+"""Running notebooks, and remembering the results for as long as nothing they depend on changes."""
+
+import hashlib
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
+
+from . import ROOT
+
+EVAL = re.compile(r"\{eval\}`([^`]+)`")
+"""A value in the prose. JupyterLab evaluates the same role against its live kernel."""
+
+ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
+)
+CELL_SECONDS = 1800
+
+
+class NotebookError(Exception):
+    """A cell, or a value in the prose, failed."""
+
+
+def fingerprint(root: Path = ROOT) -> str:
+    """Digest all that results depend on beside a notebook: our files, the corpus, the packages."""
+    facts: list[object] = [sys.version]
+    facts += sorted({f"{package.name} {package.version}" for package in metadata.distributions()})
+    for path in _files(root / folder for folder in ("cochannel_lib", "tools", "notebooks")):
+        if path.suffix != ".ipynb":
+            facts += [path.relative_to(root), hashlib.sha256(path.read_bytes()).hexdigest()]
+    if corpus := corpus_folder():  # which may be gigabytes, so its files are not read
+        facts += [(path, path.stat().st_size, path.stat().st_mtime_ns) for path in _files([corpus])]
+    return _digest(facts)
+
+
+def corpus_folder() -> Path | None:
+    """Resolve ``$COCHANNEL_CORPUS`` here, since kernels start in the notebooks' folder."""
+    if not (name := os.environ.get("COCHANNEL_CORPUS")):
+        return None
+    folder = Path(name).expanduser().resolve()
+    if not folder.is_dir():
+        raise NotebookError(f"COCHANNEL_CORPUS names {folder}, which is not a folder")
+    return folder
+
+
+def environment() -> dict[str, str]:
+    """Give the environment in which a chapter finds the corpus and the ``cochannel`` command."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    corpus = {"COCHANNEL_CORPUS": str(folder)} if (folder := corpus_folder()) else {}
+    return {**os.environ, "PATH": path, **corpus}
+
+
+def execute(path: Path, cache: Path, context: str) -> NotebookNode:
+    """Read a notebook, and fill in its outputs and the values in its prose.
+
+    It runs unless `cache` has the results of the same code under the same `context`, a
+    `fingerprint`. So rewording a paragraph runs nothing.
+    """
+    notebook = nbformat.read(path, as_version=4)
+    sources = [_code(cell) for cell in notebook.cells]
+    program = [source for source in sources if source]
+    stored = cache / path.stem / f"{_digest([context, program])}.json"
+    if stored.exists():
+        result = nbformat.from_dict(json.loads(stored.read_text("utf-8")))
+    else:
+        result = _run(program, path)
+        stored.parent.mkdir(parents=True, exist_ok=True)
+        for old in stored.parent.iterdir():
+            old.unlink()
+        partial = stored.with_suffix(".partial")
+        partial.write_text(json.dumps(result), "utf-8")
+        partial.replace(stored)
+
+    cells = [cell for cell, source in zip(notebook.cells, sources, strict=True) if source]
+    for cell, done in zip(cells, result.cells, strict=True):
+        if cell.cell_type == "code":
+            cell.outputs = done.outputs
+        else:
+            cell.source = _fill(cell.source, done.outputs[-1].data["application/json"])
+    notebook.metadata.update(result.metadata)  # the language, and the state of the widgets
+    return notebook
+
+
+def plain(text: str) -> str:
+    """Escape text so that Markdown shows it as it is."""
+    return re.sub(r"([\\`*_\[\]<>${}&|~])", r"\\\1", text)
+
+
+def _code(cell: NotebookNode) -> str:
+    """Give what the kernel runs for a cell: for prose, a cell that displays its values."""
+    if cell.cell_type == "code":
+        return cell.source.strip()
+    values = "".join(f"    str({expression}),\n" for expression in EVAL.findall(cell.source))
+    return values and f'display({{"application/json": [\n{values}]}}, raw=True)'
+
+
+def _fill(prose: str, values: list[str]) -> str:
+    remaining = iter(values)
+    return EVAL.sub(lambda _: plain(next(remaining)), prose)
+
+
+def _run(program: list[str], path: Path) -> NotebookNode:
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, program)))
+    client = NotebookClient(
+        notebook,
+        kernel_name="python3",
+        timeout=CELL_SECONDS,
+        startup_timeout=300,
+        iopub_timeout=60,
+        raise_on_iopub_timeout=True,
+        record_timing=False,
+        extra_arguments=["--HistoryManager.enabled=False", "--log-level=ERROR"],
+    )
+    try:
+        return client.execute(
+            cwd=str(path.parent), env={**environment(), **ONE_THREAD, "TQDM_DISABLE": "1"}
+        )
+    except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+        message = re.sub(r"\x1b\[[\d;]*m", "", str(error))  # without the terminal's colours
+        raise NotebookError(f"{path.name} failed.\n{message}") from None
+
+
+def _files(folders: Iterable[Path]) -> list[Path]:
+    """List the files under some folders, through links, without what tools leave there."""
+    found = []
+    for top in folders:
+        for folder, children, names in os.walk(top, followlinks=True):
+            children[:] = [name for name in children if not name.startswith((".", "__pycache__"))]
+            found += [Path(folder, name) for name in names]
+    return sorted(path for path in found if path.is_file())
+
+
+def _digest(facts: list[object]) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]

@@ -1,0 +1,73 @@
+"""The Sphinx extension that runs the chapters side by side and hands Sphinx the results."""
+
+import re
+import time
+from pathlib import Path
+
+import joblib
+import matplotlib.font_manager  # noqa: F401 (builds the font cache, which kernels would announce)
+import nbformat
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.errors import SphinxError
+from sphinx.util import logging
+
+from . import vendor
+from .cells import for_book
+from .execute import NotebookError, execute, fingerprint
+
+MAX_JOBS = 8
+logger = logging.getLogger(__name__)
+executed: dict[str, str] = {}
+
+
+def setup(app: Sphinx) -> None:
+    app.add_config_value("preview_page", "", "env")  # if set, other pages are just their titles
+    app.add_config_value("preview_trusts_cache", False, "env")
+    app.connect("env-get-outdated", lambda app, env, *_: _notebooks(env, env.found_docs))
+    app.connect("env-before-read-docs", run_notebooks)
+    app.connect("source-read", replace_source)
+    app.connect("build-finished", add_scripts)
+
+
+def run_notebooks(app: Sphinx, env: BuildEnvironment, pages: list[str]) -> None:
+    build = Path(app.outdir).parent
+
+    def run(page: str) -> str | None:
+        path, start = Path(env.doc2path(page)), time.monotonic()
+        try:
+            notebook = execute(path, build / "executed", context)
+            executed[page] = nbformat.writes(for_book(notebook, path, build / "figures"))
+        except NotebookError as error:
+            return str(error)
+        logger.info(f"{page}: ready in {time.monotonic() - start:.1f} s")
+        return None
+
+    try:
+        context = "" if app.config.preview_trusts_cache else fingerprint(Path(app.srcdir))
+    except NotebookError as error:
+        raise SphinxError(str(error)) from None
+    wanted = [page for page in _notebooks(env, pages) if app.config.preview_page in ("", page)]
+    parallel = joblib.Parallel(min(joblib.cpu_count(), MAX_JOBS), prefer="threads", batch_size=1)
+    if failures := list(filter(None, parallel(map(joblib.delayed(run), wanted)))):
+        raise SphinxError("\n\n".join(failures))
+
+
+def replace_source(app: Sphinx, page: str, source: list[str]) -> None:
+    if page in executed:
+        source[0] = executed.pop(page)
+    elif app.config.preview_page not in ("", page) and not re.search("gloss|biblio", page):
+        title = f"# {Path(page).name}"
+        if source[0].startswith("{"):
+            cells = [nbformat.v4.new_markdown_cell(title)]
+            title = nbformat.writes(nbformat.v4.new_notebook(cells=cells))
+        source[0] = title
+
+
+def add_scripts(app: Sphinx, error: Exception | None) -> None:
+    if error is None and app.builder.format == "html":
+        vendor.install(Path(app.outdir))
+
+
+def _notebooks(env: BuildEnvironment, pages: list[str] | set[str]) -> list[str]:
+    return sorted(page for page in pages if Path(env.doc2path(page)).suffix == ".ipynb")
