@@ -1,17 +1,25 @@
-"""Folders of clean single-talker speech."""
+"""Folders of speech: clean single talkers to mix, and real meetings. Described in the manual."""
 
 import os
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 from numpy.typing import ArrayLike
 
 from . import audio, truth
+from .files import blaming, find_audio, read_columns, read_text
 
 BUNDLED = Path(__file__).parent / "data" / "corpus"
 MEETINGS = BUNDLED.with_name("meetings")
+CACHE_BYTES = 2**27
+
+SEXES = dict.fromkeys(["f", "female", "woman"], "F") | dict.fromkeys(["m", "male", "man"], "M")
 
 
 @dataclass(frozen=True)
@@ -24,22 +32,118 @@ class Utterance:
 
     def read(self) -> np.ndarray:
         """Read the signal."""
-        return audio.read(self.path)
+        return _remember(audio.read, self.path)
 
     def voicing(self) -> np.ndarray:
         """Flag each sample as voiced: from ``STEM.voiced.csv`` if there is one, else by Praat."""
-        signal, intervals = self.read(), self.path.with_suffix(".voiced.csv")
-        if intervals.exists():
-            return truth.read_voicing(intervals, len(signal))
-        return truth.track_voicing(signal)
+        if (intervals := self.path.with_suffix(".voiced.csv")).exists():
+            return truth.read_voicing(intervals, len(self.read()))
+        return _remember(_track_voicing, self.path)
+
+
+def _track_voicing(path: Path) -> np.ndarray:
+    with blaming(path):
+        return truth.track_voicing(_remember(audio.read, path))
+
+
+def _remember(compute: Callable[[Path], np.ndarray], path: Path) -> np.ndarray:
+    """Give a copy of ``compute(path)``, which runs again only if the file has changed."""
+    with blaming(path):
+        status = path.stat()
+    return _compute(compute, path, (status.st_ino, status.st_size, status.st_mtime_ns)).copy()
+
+
+@cached(LRUCache(CACHE_BYTES, getsizeof=lambda array: array.nbytes))
+def _compute(compute: Callable[[Path], np.ndarray], path: Path, version: object) -> np.ndarray:
+    return compute(path)
 
 
 def load_corpus(folder: str | Path | None = None) -> list[Utterance]:
-    """List a corpus: `folder`, else ``$COCHANNEL_CORPUS``, else the bundled one."""
-    root = Path(folder or os.environ.get("COCHANNEL_CORPUS") or BUNDLED)
-    sex = pd.read_csv(root / "speakers.csv", dtype=str).set_index("speaker")["sex"]
-    speakers = {path: path.name.split("-")[0] for path in sorted(root.rglob("*.flac"))}
-    return [Utterance(path, speaker, sex[speaker]) for path, speaker in speakers.items()]
+    """List a corpus: `folder`, else ``$COCHANNEL_CORPUS``, else the bundled one.
+
+    It may be TIMIT, LibriSpeech, a part of either, or a folder with a ``speakers.csv``.
+
+    Examples
+    --------
+    >>> first = load_corpus(BUNDLED)[0]
+    >>> first.path.name, first.speaker, first.sex
+    ('FEE078-01.flac', 'FEE078', 'F')
+    """
+    root = Path(folder or os.environ.get("COCHANNEL_CORPUS") or BUNDLED).expanduser().absolute()
+    if not (paths := find_audio(root)):
+        raise ValueError(f"{root}: it has no audio files; name a folder of speech")
+    if table := _find(root, "speakers.csv"):
+        return list(_name_speakers(root, paths, _read_speakers(table), table))
+    for above in [root, *root.resolve().parents][:3]:
+        if table := _find(above, "speakers.txt"):
+            return list(_name_speakers(root, paths, _read_librispeech(table), table))
+    if utterances := _timit(paths):
+        return utterances
+    raise ValueError(
+        f"{root}: it is not TIMIT or LibriSpeech; add a speakers.csv with the columns speaker,sex"
+    )
+
+
+def _find(folder: Path, name: str) -> Path | None:
+    spellings = (folder / spelling for spelling in (name, name.upper(), name.capitalize()))
+    return next((path for path in spellings if path.is_file()), None)
+
+
+def _read_speakers(table: Path) -> dict[str, str]:
+    sexes: dict[str, str] = {}
+    rows = read_columns(table, {"speaker": ("speaker_id", "talker"), "sex": ("gender",)})
+    for line, (speaker, sex) in rows.items():
+        if not speaker or sex.lower() not in SEXES:
+            raise ValueError(
+                f"{table}: line {line} has speaker {speaker!r} and sex {sex!r}; "
+                "give a name, and F or M"
+            )
+        if sexes.setdefault(speaker, SEXES[sex.lower()]) != SEXES[sex.lower()]:
+            raise ValueError(f"{table}: line {line} gives {speaker} a second sex; keep one line")
+    return sexes
+
+
+def _read_librispeech(table: Path) -> dict[str, str]:
+    return dict(re.findall(r"^(\d+) *\| *([FM]) *\|", read_text(table), re.MULTILINE))
+
+
+def _name_speakers(
+    root: Path, paths: list[Path], sexes: dict[str, str], table: Path
+) -> Iterator[Utterance]:
+    """Find each file's speaker: a folder above it, or else the longest start of its name."""
+    known = {_loosely(speaker): speaker for speaker in sexes}
+    for path in paths:
+        ends = [gap.start() for gap in re.finditer(r"[-_. ]", path.name)]
+        names = [*path.parts[len(root.parts) : -1], *(path.name[:end] for end in ends[::-1])]
+        if table.suffix.lower() == ".txt":  # a LibriSpeech chapter can have a speaker's number
+            names = names[-1:]
+        matches = (name if name in sexes else known.get(_loosely(name)) for name in names)
+        if not (speaker := next(filter(None, matches), None)):
+            raise ValueError(
+                f"{path}: its speaker is not in {table.name}; add a line for them, and name the "
+                "file SPEAKER-1.wav or put it in a folder SPEAKER"
+            )
+        yield Utterance(path, speaker, sexes[speaker])
+
+
+def _loosely(name: str) -> str:
+    """Undo what spreadsheets and file systems do to a name: 007 is saved as 7, é in two ways."""
+    return unicodedata.normalize("NFC", name).casefold().removesuffix(".0").lstrip("0")
+
+
+def _timit(paths: list[Path]) -> list[Utterance]:
+    """Take each sentence once, from folders named like FCJF0, whose first letter is the sex."""
+    speakers: dict[str, dict[str, Path]] = {}
+    for path in paths:
+        if re.fullmatch(r"[FM][A-Z]{3}\d", speaker := path.parent.name.upper()):
+            # Some copies of TIMIT have SI648.WAV.wav beside SI648.WAV.
+            speakers.setdefault(speaker, {}).setdefault(path.name.upper().split(".")[0], path)
+    utterances = []
+    for speaker, sentences in speakers.items():
+        # Everyone reads the two SA sentences, and two talkers should not speak in chorus.
+        own = [path for name, path in sentences.items() if not name.startswith("SA")]
+        utterances += [Utterance(path, speaker, speaker[0]) for path in own or sentences.values()]
+    return utterances
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,25 +155,35 @@ class Meeting:
 
     def read(self) -> np.ndarray:
         """Read the signal."""
-        return audio.read(self.path)
+        return _remember(audio.read, self.path)
 
     def talkers(self, times: ArrayLike) -> np.ndarray:
         """Count the people talking at each time, in seconds; 2 or more is overlap."""
-        count = np.zeros(np.shape(times), dtype=int)
+        times = np.asarray(times, dtype=float)
+        count = np.zeros(times.shape, dtype=int)
         for _, own in self.turns.groupby("speaker"):
-            begun, ended = (
-                np.searchsorted(np.sort(own[edge]), times, side="right")
-                for edge in ("start_s", "end_s")
-            )
+            begun = np.searchsorted(np.sort(own["start_s"]), times, side="right")
+            ended = np.searchsorted(np.sort(own["end_s"]), times, side="right")
             count += begun > ended
         return count
 
 
 def load_meetings(folder: str | Path | None = None) -> list[Meeting]:
     """List the recordings in `folder` that have a ``STEM.rttm``; by default, the bundled ones."""
-    meetings = []
-    for path in sorted(Path(folder or MEETINGS).glob("*.flac")):
-        rows = pd.read_csv(path.with_suffix(".rttm"), sep=r"\s+", header=None)
-        turns = {"start_s": rows[3], "end_s": rows[3] + rows[4], "speaker": rows[7]}
-        meetings.append(Meeting(path, pd.DataFrame(turns)))
-    return meetings
+    pairs = ((path, path.with_suffix(".rttm")) for path in find_audio(folder or MEETINGS))
+    if meetings := [Meeting(path, _read_turns(rttm)) for path, rttm in pairs if rttm.exists()]:
+        return meetings
+    raise ValueError(f"{folder}: no recording there has its turns; put STEM.rttm beside STEM.wav")
+
+
+def _read_turns(rttm: Path) -> pd.DataFrame:
+    turns = []
+    for line, fields in enumerate(map(str.split, read_text(rttm).splitlines()), start=1):
+        if fields[:1] == ["SPEAKER"]:
+            try:
+                turns.append((float(fields[3]), float(fields[3]) + float(fields[4]), fields[7]))
+            except (IndexError, ValueError):
+                raise ValueError(
+                    f"{rttm}: line {line} is not SPEAKER FILE 1 START DURATION <NA> <NA> NAME"
+                ) from None
+    return pd.DataFrame(turns, columns=["start_s", "end_s", "speaker"])

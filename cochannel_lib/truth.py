@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .files import read_columns
 from .framing import RATE, STATE_FRAMES, USABLE_FRAMES, Framing
 from .states import median_of_three, name_states
 
@@ -41,9 +42,21 @@ def track_voicing(signal: np.ndarray) -> np.ndarray:
 
 
 def read_voicing(path: Path, samples: int) -> np.ndarray:
-    """Flag each sample from a table of voiced intervals, one ``start,end`` in seconds a row."""
-    edges = pd.read_csv(path).to_numpy().ravel()
-    return np.searchsorted(edges, np.arange(samples) / RATE) % 2 == 1
+    """Flag each sample from a table of voiced intervals, with columns ``start_s`` and ``end_s``."""
+    voiced = np.zeros(samples, dtype=bool)
+    times = np.arange(samples) / RATE
+    for line, cells in read_columns(path, {"start_s": ("start",), "end_s": ("end",)}).items():
+        try:
+            start, end = (float(cell.replace(",", ".")) for cell in cells)
+        except ValueError:
+            start = end = np.nan
+        if not start <= end < samples / RATE + 1:
+            raise ValueError(
+                f"{path}: line {line} has {cells[0]!r} to {cells[1]!r}; give a start and a later "
+                f"end in seconds, within the {samples / RATE:.2f} s of audio"
+            )
+        voiced[slice(*np.searchsorted(times, [start, end], side="right"))] = True
+    return voiced
 
 
 def frame_tir(sources: np.ndarray, frames: Framing = USABLE_FRAMES) -> np.ndarray:

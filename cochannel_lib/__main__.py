@@ -1,0 +1,6 @@
+"""``python -m cochannel_lib`` is the ``cochannel`` command."""
+
+from .cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

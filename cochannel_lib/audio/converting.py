@@ -1,0 +1,135 @@
+"""Making one channel at 16 kHz from any number of channels at any rate, piece by piece."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+import soxr
+from numpy.typing import ArrayLike
+
+from ..framing import RATE
+
+MIN_RATE, MAX_RATE = 4_000, 768_000
+MAX_CHANNELS = 64
+
+OPPOSITE = -0.1
+"""A channel whose correlation with the ones before it is below this has opposite polarity."""
+
+CANCELLED = 0.05
+"""The average has cancelled when it keeps less than this share of what unrelated channels keep."""
+
+
+def as_columns(samples: ArrayLike) -> np.ndarray:
+    """Give any array of samples as float32, shape (n_samples, n_channels)."""
+    array = np.asarray(samples)
+    if array.dtype.kind not in "fiu":
+        raise ValueError(f"samples must be real numbers; got {array.dtype}, shape {array.shape}")
+    columns = array.reshape(-1, 1) if array.ndim == 1 else array
+    if columns.ndim != 2 or not 1 <= min(columns.shape) <= MAX_CHANNELS:
+        raise ValueError(
+            f"samples must have one axis of time and at most one of up to {MAX_CHANNELS} "
+            f"channels; got shape {array.shape}"
+        )
+    if columns.shape[1] > columns.shape[0]:
+        columns = columns.T
+    if array.dtype.kind == "f":
+        with np.errstate(over="ignore"):  # what overflows is refused as infinite
+            return columns.astype(np.float32, copy=False)
+    bits = 8 * array.itemsize
+    if bits > 16:  # lists and wide types often hold narrower samples
+        peak = max(int(array.max()), -int(array.min()))
+        bits = next((size for size in (16, 24, 32) if peak <= 2 ** (size - 1)), bits)
+    return (columns / 2.0 ** (bits - 1) - (array.dtype.kind == "u")).astype(np.float32)
+
+
+class Converter:
+    """Takes `channel`, or else averages the channels; then resamples.
+
+    A channel wired the other way round would cancel the talker, so it is flipped first. If the
+    average still cancels somewhere, `warnings` says so.
+    """
+
+    def __init__(self, rate: int, channels: int, channel: int | None = None) -> None:
+        if not (isinstance(rate, int | float | np.number) and MIN_RATE <= rate <= MAX_RATE):
+            raise ValueError(f"the sampling rate must be {MIN_RATE} to {MAX_RATE} Hz; got {rate}")
+        if not 1 <= channels <= MAX_CHANNELS:
+            raise ValueError(f"{channels} channels are too many; keep at most {MAX_CHANNELS}")
+        if channel is not None and channel not in range(1, channels + 1):
+            raise ValueError(f"there is no channel {channel}; choose from 1 to {channels}")
+        self.rate, self.channels, self.channel = rate, channels, channel
+        self.samples = 0  # taken so far, from each channel
+        self.peak = 0.0
+        self.warnings: list[str] = []
+        self._signs = np.ones(channels, dtype=np.float32)
+        self._covariance = np.zeros((channels, channels))
+        self._cancelled_s = 0.0
+
+    @property
+    def seconds(self) -> float:
+        """How much has been converted."""
+        return self.samples / self.rate
+
+    def __str__(self) -> str:
+        if self.channels == 1:
+            channels = "mono"
+        elif self.channel:
+            channels = f"channel {self.channel} of {self.channels}"
+        else:
+            channels = f"{self.channels} channels averaged"
+        if flipped := ", ".join(map(str, np.flatnonzero(self._signs < 0) + 1)):
+            channels += f" after flipping the polarity of channel {flipped}"
+        return f"{self.seconds:.1f} s at {self.rate / 1000:g} kHz, {channels}"
+
+    def convert(self, pieces: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+        """Turn pieces of shape (n_samples, n_channels) into the pieces of a signal."""
+        mono = map(self._to_mono, pieces)
+        for piece in mono if self.rate == RATE else _resample(mono, self.rate):
+            self.peak = max(self.peak, piece.max(initial=0), -piece.min(initial=0))
+            yield piece
+        if self._cancelled_s >= 0.2:
+            self.warnings.append(
+                f"the channels cancel each other for {self._cancelled_s:.1f} s, so a talker may "
+                "be lost; choose one channel"
+            )
+
+    def restore(self, signal: np.ndarray) -> np.ndarray:
+        """Give a signal the rate and the number of samples of what was converted."""
+        if self.rate == RATE:
+            return signal
+        return soxr.resample(np.pad(signal, (0, 2), "edge"), RATE, self.rate)[: self.samples]
+
+    def _to_mono(self, piece: np.ndarray) -> np.ndarray:
+        if self.channel:
+            piece = piece[:, int(self.channel) - 1, np.newaxis]
+        if not np.isfinite(piece).all():
+            time = (self.samples + np.isfinite(piece).all(axis=1).argmin()) / self.rate
+            raise ValueError(f"a sample at {time:.3f} s is NaN or infinite; repair or remove it")
+        self.samples += len(piece)
+        return self._average(np.ascontiguousarray(piece.T)) if piece.shape[1] > 1 else piece[:, 0]
+
+    def _average(self, rows: np.ndarray) -> np.ndarray:
+        centred = rows - rows.mean(axis=1, keepdims=True, dtype=float)
+        self._covariance += centred @ centred.T
+        for k in range(1, self.channels):
+            signed = self._covariance * np.outer(self._signs, self._signs)
+            if signed[k, :k].sum() < OPPOSITE * np.sqrt(abs(signed[k, k] * signed[:k, :k].sum())):
+                self._signs[k] *= -1
+        average = (self._signs / self.channels) @ rows
+
+        window = int(self.rate) // 10
+        whole = len(average) // window * window
+        before = centred[:, :whole].reshape(self.channels, -1, window).var(axis=2).mean(axis=0)
+        after = average[:whole].reshape(-1, window).var(axis=1, dtype=float)
+        audible = before > 0.01 * self._covariance.trace() / self.channels / self.samples
+        self._cancelled_s += np.sum(audible & (after < CANCELLED * before / self.channels)) / 10
+        return average
+
+
+def _resample(pieces: Iterator[np.ndarray], rate: int) -> Iterator[np.ndarray]:
+    resampler = soxr.ResampleStream(rate, RATE, 1)
+    first = next(pieces)
+    # The resampler takes the signal to be 0 beyond its ends, so an offset would click there.
+    offset = np.float32(first.mean(dtype=float))
+    for piece in chain([first], pieces):
+        yield resampler.resample_chunk(piece - offset) + offset
+    yield resampler.resample_chunk(first[:0], last=True) + offset

@@ -1,0 +1,178 @@
+"""Writing results for other programs: tables, segments, a picture and the usable audio.
+
+Each file appears whole or not at all. Audio comes in pieces, so its length does not matter.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+import orjson
+import pandas as pd
+
+from .files import replacing
+from .framing import RATE, USABLE_FRAMES
+from .segments import find_segments
+from .states import STATES
+
+ROWS = 20_000  # formatted at a time
+WHOLE_PICTURE_S = 300.0
+
+FIGURES = {
+    "mean_recall": "Mean recall",
+    "hits": "Hits",
+    "false_alarms": "False alarms",
+    "eer": "EER",
+}
+
+
+def label_segments(
+    frames: pd.DataFrame, *, overlap_threshold: float = 0.5, **joining: float
+) -> pd.DataFrame:
+    """Turn the table from `analyze` into one of ``start_s``, ``end_s`` and ``label``.
+
+    The labels are ``usable``, ``overlap`` and the three states, as far as the method gives them.
+    Each is joined on its own; `joining` may set the `min_length` and `max_gap` of `find_segments`.
+
+    Examples
+    --------
+    >>> frames = pd.DataFrame({"time_s": [0.02, 0.06, 0.1], "usable": [False, True, True]})
+    >>> label_segments(frames)
+       start_s  end_s   label
+    0     0.04   0.12  usable
+    """
+    times, tables = frames["time_s"], {}
+    if "usable" in frames:
+        tables["usable"] = find_segments(times, frames["usable"], **joining)
+    if "p_cochannel" in frames:
+        from .systems.detect import overlap_regions
+
+        decided = frames.assign(p_cochannel=frames["p_cochannel"] > overlap_threshold)
+        tables["overlap"] = overlap_regions(decided, **joining)
+    for state in STATES if "state" in frames else ():
+        tables[state] = find_segments(times, frames["state"] == state, **joining)
+    if not tables:
+        raise ValueError("segments need a usable, p_cochannel or state column")
+    codes = np.repeat(np.arange(len(tables)), [len(table) for table in tables.values()])
+    labels = pd.Categorical.from_codes(codes, pd.Index(list(tables)))
+    segments = pd.concat(tables.values()).assign(label=labels)
+    return segments.sort_values("start_s", kind="stable", ignore_index=True)
+
+
+def write_csv(path: str | Path, table: pd.DataFrame) -> None:
+    """Save frames or segments as CSV, with every number exact."""
+    _write_rows(path, table, b",", heading=",".join(table.columns) + "\n")
+
+
+def write_audacity(path: str | Path, segments: pd.DataFrame) -> None:
+    """Save segments for Audacity's File > Import > Labels."""
+    _write_rows(path, segments[["start_s", "end_s", "label"]], b"\t")
+
+
+def write_rttm(path: str | Path, segments: pd.DataFrame, *, name: str) -> None:
+    """Save segments as RTTM turns of the recording `name`, with each label as a speaker."""
+    name = "_".join(name.split())  # spaces separate the fields
+    with replacing(path) as unfinished, unfinished.open("w", -1, "utf-8", "replace") as file:
+        for start, end, label in segments[["start_s", "end_s", "label"]].itertuples(index=False):
+            times = f"{start:.4f} {end - start:.4f}"
+            file.write(f"SPEAKER {name} 1 {times} <NA> <NA> {label} <NA> <NA>\n")
+
+
+def write_textgrid(path: str | Path, segments: pd.DataFrame, *, seconds: float) -> None:
+    """Save segments for Praat, a tier for each label, to go with a sound that lasts `seconds`."""
+    from praatio.textgrid import IntervalTier, Textgrid
+
+    seconds = float(np.max(segments["end_s"].to_numpy(), initial=seconds))
+    grid = Textgrid(0, seconds)
+    for label, rows in segments.groupby("label", observed=False):
+        intervals = list(rows[["start_s", "end_s", "label"]].itertuples(index=False))
+        grid.addTier(IntervalTier(label, intervals, 0, seconds))
+    with replacing(path) as unfinished:
+        grid.save(str(unfinished), "short_textgrid", includeBlankSpaces=True)
+
+
+def _write_rows(path: str | Path, table: pd.DataFrame, separator: bytes, heading: str = "") -> None:
+    """Do what `DataFrame.to_csv` does, which would take as long as the analysis itself."""
+    with replacing(path) as unfinished, unfinished.open("wb") as file:
+        file.write(heading.encode())
+        for start in range(0, len(table), ROWS):
+            columns = [_cells(column) for _, column in table.iloc[start : start + ROWS].items()]
+            file.write(b"\n".join(map(separator.join, zip(*columns, strict=True))) + b"\n")
+
+
+def _cells(column: pd.Series) -> list[bytes]:
+    if column.dtype.kind in "fiu":
+        text = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
+        return text[1:-1].replace(b"null", b"").split(b",")
+    codes, values = column.factorize()  # a missing value has the code -1
+    return np.array([*(str(value).encode() for value in values), b""], object)[codes].tolist()
+
+
+def write_picture(
+    path: str | Path, pieces: Iterable[np.ndarray], frames: pd.DataFrame, *, title: str = ""
+) -> None:
+    """Save a PNG of the waveform, spectrogram and decisions; of a long signal, a time-lapse."""
+    from matplotlib.ticker import AutoLocator
+
+    from . import plots
+
+    seconds = frames["time_s"].iloc[-1]
+    if seconds <= WHOLE_PICTURE_S:
+        figure = plots.overview(np.concatenate(list(pieces)), frames, title=title)
+    else:
+        shown = frames.iloc[np.linspace(2, len(frames) - 3, plots.COLUMNS).astype(int)]
+        centres = (shown["time_s"].to_numpy() * RATE).astype(int)
+        wanted = (centres[:, None] + np.arange(USABLE_FRAMES.hop) - USABLE_FRAMES.hop // 2).ravel()
+        kept = []
+        for piece in pieces:
+            kept.append(piece[wanted[: np.searchsorted(wanted, len(piece))]])
+            wanted = wanted[len(kept[-1]) :] - len(piece)
+        signal, shown = np.concatenate(kept), shown.assign(time_s=USABLE_FRAMES.times(len(shown)))
+        figure = plots.overview(
+            signal, shown, title=f"{title} (40 ms in every {seconds / len(shown):.1f} s)"
+        )
+        ticks = np.array(
+            [tick for tick in AutoLocator().tick_values(0, seconds) if tick <= seconds]
+        )
+        places = ticks * len(signal) / RATE / seconds
+        figure.axes[-1].set_xticks(places, [f"{tick:g}" for tick in ticks])
+    with replacing(path) as unfinished:
+        figure.savefig(unfinished, format="png")
+
+
+def cut_segments(pieces: Iterable[np.ndarray], segments: pd.DataFrame) -> Iterator[np.ndarray]:
+    """Yield the audio of segments in order, as `systems.extract` cuts it from a whole signal."""
+    from .systems.extract import extract_segments
+
+    waiting = segments[["start_s", "end_s"]]
+    held, start = np.empty(0, dtype=np.float32), 0  # the samples from `start` on
+    for piece in pieces:
+        held = np.concatenate([held, piece])
+        ready = waiting["end_s"].searchsorted((start + len(held)) / RATE, side="right")
+        yield extract_segments(held, waiting.iloc[:ready] - start / RATE)
+        waiting = waiting.iloc[ready:]
+        unwanted = len(held) if waiting.empty else round(waiting["start_s"].iloc[0] * RATE) - start
+        held, start = held[unwanted:], start + min(unwanted, len(held))
+    yield extract_segments(held, waiting - start / RATE)
+
+
+def format_scores(scores: pd.DataFrame, style: str = "text", *, caption: str = "") -> str:
+    """Lay out tables from `evaluate`, stacked by method, as text, markdown, latex or csv."""
+    from tabulate import tabulate
+
+    scores = scores.rename_axis(["method", "pairs", "figure"])
+    if style == "csv":
+        return scores.to_csv(float_format="%.2f", lineterminator="\n").rstrip()
+    cells = scores.dropna().apply("{0.value:.1f} ({0.low:.1f}-{0.high:.1f})".format, axis=1)
+    rows = scores.droplevel("figure").index.unique()
+    figures = [name for name in [*STATES, *FIGURES] if name in scores.index.unique("figure")]
+    table = cells.unstack().reindex(index=rows, columns=figures).fillna("").reset_index()
+    headings = ["Method", "Pairs", *(FIGURES.get(name, name) for name in figures)]
+    layout = {"text": "simple", "markdown": "pipe", "latex": "latex_booktabs"}[style]
+    body = tabulate(table.to_numpy(), headings, layout)
+    if style != "latex":
+        return f"{caption}\n\n{body}".lstrip()
+    body, caption = re.sub(r"(?<=\d)-(?=\d)", "--", body), caption.replace("%", r"\%")
+    opening = [r"\begin{table*}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
+    return "\n".join([*opening, body, r"\end{table*}"])
