@@ -31,6 +31,7 @@ from ..states import STATES
 from .packing import Control, pack
 
 STATIC = Path(__file__).parent / "static"
+CSS = (STATIC / "explorer.css").read_text("utf-8")
 PALETTE = STYLE["axes.prop_cycle"].by_key()["color"]
 STATE_KEY = {state: COLORS[state] for state in STATES}
 USABLE_KEY = {"": None, "usable": COLORS["usable"]}
@@ -50,7 +51,7 @@ class Explorer(anywidget.AnyWidget):
     """A widget that carries all its data, made of controls, panels and at most one player."""
 
     _esm = bundle("explorer")
-    _css = (STATIC / "explorer.css").read_text("utf-8")
+    _css = CSS
     packed = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, title: str, *parts: Control | Part) -> None:

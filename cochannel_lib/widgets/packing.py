@@ -60,7 +60,12 @@ def pack(description: Any, controls: Sequence[Control]) -> str:
 
     text = json.dumps(encode(description), separators=(",", ":")).encode()
     planes = np.frombuffer(b"".join(pool), np.uint8).reshape(-1, 4).T.tobytes()
-    return base64.b64encode(zlib.compress(text + b"\0" + planes, 4)).decode()
+    return deflate(text + b"\0" + planes)
+
+
+def deflate(data: bytes) -> str:
+    """Compress bytes into text, in a form that browsers expand by themselves."""
+    return base64.b64encode(zlib.compress(data, 4)).decode()
 
 
 def _shorten(array: np.ndarray) -> np.ndarray:

@@ -95,10 +95,19 @@ export const MARKS = {
 
   span(mark, view) {
     const stops = listOf(mark.stop);
-    return tint(Array.from(listOf(mark.start), (start, k) => [start, stops[k]]), mark, view);
+    return tint(
+      Array.from(listOf(mark.start), (start, k) => [start, stops[k]]),
+      mark,
+      view,
+    );
   },
 
-  shade: (mark, view) => tint(runs(mark.x, mark.flags).filter((run) => run[2]), mark, view),
+  shade: (mark, view) =>
+    tint(
+      runs(mark.x, mark.flags).filter((run) => run[2]),
+      mark,
+      view,
+    ),
 
   ribbon(mark, view) {
     const top = view.bottom + 5 + RIBBON * mark.row;

@@ -147,13 +147,24 @@ export function plot(part, context) {
 
     const label = (text, x, y, anchor, more) => svg("text", { x, y, "text-anchor": anchor, ...more }, text);
     const grid = (d) => svg("path", { class: "stroked grid", d });
-    const xTicks = names?.map((name, k) => [k, name]) ?? ticks(xLimits, panel.x.log, Math.max(3, (right - left) / 55));
+    const xTicks =
+      names?.map((name, k) => [k, name]) ?? ticks(xLimits, panel.x.log, Math.max(3, (right - left) / 55));
     const yTicks = bare ? [] : ticks(yLimits, panel.y.log, Math.max(3, (bottom - top) / 26));
     return [
       floor + (panel.x.label ? 36 : 20),
-      svg("clipPath", { id: clipId }, svg("path", { d: `M${left - 3} ${top - 3}H${right + 3}V${bottom + 3}H${left - 3}z` })),
-      ...xTicks.flatMap(([at, text]) => [grid(`M${x(at)} ${top}V${bottom}`), label(text, x(at), floor + 15, "middle")]),
-      ...yTicks.flatMap(([at, text]) => [grid(`M${left} ${y(at)}H${right}`), label(text, left - 5, y(at) + 4, "end")]),
+      svg(
+        "clipPath",
+        { id: clipId },
+        svg("path", { d: `M${left - 3} ${top - 3}H${right + 3}V${bottom + 3}H${left - 3}z` }),
+      ),
+      ...xTicks.flatMap(([at, text]) => [
+        grid(`M${x(at)} ${top}V${bottom}`),
+        label(text, x(at), floor + 15, "middle"),
+      ]),
+      ...yTicks.flatMap(([at, text]) => [
+        grid(`M${left} ${y(at)}H${right}`),
+        label(text, left - 5, y(at) + 4, "end"),
+      ]),
       label(panel.x.label, (left + right) / 2, floor + 31, "middle"),
       label(panel.y.label, -(top + bottom) / 2, 11, "middle", { transform: "rotate(-90)" }),
       ...panel.marks.map((mark) => layer(mark, view, `url(#${clipId})`)),
@@ -188,7 +199,10 @@ export function space(part, context) {
     const axes = panel.labels.flatMap((text, k) => {
       const [tail, head] = [-1, 1].map((end) => [0, 1, 2].map((j) => center[j] + (j === k) * end * radius));
       const [x, y, z] = head;
-      return [{ mark: "arrows", tail, head, size: 0.8, color: "muted" }, { mark: "note", x, y, z, text, color: "ink" }];
+      return [
+        { mark: "arrows", tail, head, size: 0.8, color: "muted" },
+        { mark: "note", x, y, z, text, color: "ink" },
+      ];
     });
     return [height, ...[...axes, ...panel.marks].map((mark) => layer(mark, view))];
   });
@@ -201,7 +215,8 @@ export function space(part, context) {
 
   let last;
   onDrag(canvas, (event) => {
-    if (event.type === "pointermove") rotate((event.clientX - last.clientX) / 90, (event.clientY - last.clientY) / 90);
+    if (event.type === "pointermove")
+      rotate((event.clientX - last.clientX) / 90, (event.clientY - last.clientY) / 90);
     last = event;
   });
   const KEYS = { ArrowLeft: [-0.15, 0], ArrowRight: [0.15, 0], ArrowUp: [0, -0.15], ArrowDown: [0, 0.15] };

@@ -7,7 +7,12 @@ import { Settings, html } from "./values.js";
 function slider(part, { settings }) {
   const control = settings.controls.indexOf(part);
   const oninput = () => settings.move(control, input.valueAsNumber);
-  const input = html("input", { type: "range", max: part.values.length - 1, "aria-label": part.label, oninput });
+  const input = html("input", {
+    type: "range",
+    max: part.values.length - 1,
+    "aria-label": part.label,
+    oninput,
+  });
   const reading = html("span", { class: "reading" });
   settings.watch({ by: { control }, cases: part.names }, (name) => {
     input.value = settings.positions[control];
@@ -25,7 +30,12 @@ function choice(part, { settings }) {
     input.checked = position === part.start;
     return html("label", {}, input, text);
   });
-  return html("div", { role: "radiogroup", "aria-label": part.label }, html("span", {}, part.label), ...options);
+  return html(
+    "div",
+    { role: "radiogroup", "aria-label": part.label },
+    html("span", {}, part.label),
+    ...options,
+  );
 }
 
 function table(part, { settings, palette }) {
@@ -38,8 +48,13 @@ function table(part, { settings, palette }) {
       return data;
     };
     const head = html("tr", {}, ...heads.map((text) => html("th", { scope: "col" }, text)));
-    const body = rows.map(([name, ...row]) => html("tr", {}, html("th", { scope: "row" }, name), ...row.map(cell)));
-    element.replaceChildren(html("div", { class: "title" }, title), html("table", { "aria-label": title }, head, ...body));
+    const body = rows.map(([name, ...row]) =>
+      html("tr", {}, html("th", { scope: "row" }, name), ...row.map(cell)),
+    );
+    element.replaceChildren(
+      html("div", { class: "title" }, title),
+      html("table", { "aria-label": title }, head, ...body),
+    );
   });
   return element;
 }
@@ -81,5 +96,9 @@ export function assemble({ title, parts, palette }, signal) {
 export function frame(title, ...children) {
   const onkeydown = (event) => /^(Arrow|Home|End|Page| )/.test(event.key) && event.stopPropagation();
   const attributes = { role: "group", "aria-label": title, "data-lm-suppress-shortcuts": true, onkeydown };
-  return html("div", { class: "cochannel-explorer tex2jax_ignore mathjax_ignore", ...attributes }, ...children);
+  return html(
+    "div",
+    { class: "cochannel-explorer tex2jax_ignore mathjax_ignore", ...attributes },
+    ...children,
+  );
 }

@@ -14,7 +14,10 @@ export function remix({ signals, gains, gate }, rate) {
   if (!gate) return sum;
   const gated = new Float32Array(sum.length);
   for (const [start, stop, open] of runs(...gate)) {
-    const [first, end] = [Math.max(0, Math.round(start * rate)), Math.min(sum.length, Math.round(stop * rate))];
+    const [first, end] = [
+      Math.max(0, Math.round(start * rate)),
+      Math.min(sum.length, Math.round(stop * rate)),
+    ];
     for (let n = first; open && n < end; n++) {
       gated[n] = sum[n] * Math.min(1, (n - first) / (FADE * rate), (end - n) / (FADE * rate));
     }
@@ -26,25 +29,29 @@ export function player(part, { settings, signal }) {
   let audio, playing; // the AudioContext; and the clip that sounds, with its nodes and timing
   const cursor = part.cursor?.control;
   const buttons = part.clips.map((clip) => {
-    const onclick = () => (playing?.clip === clip ? stop() : play(clip, place()));
+    const onclick = () => (playing?.clip === clip ? stop() : play(prepare(clip), place()));
     return html("button", { type: "button", class: "play", "aria-pressed": false, onclick }, clip.label);
   });
 
   function place() {
     if (!playing) return settings.get(part.cursor) ?? 0;
     const seconds = audio.currentTime - playing.began;
-    return part.loop ? seconds % playing.source.buffer.duration : seconds;
+    return part.loop ? seconds % playing.buffer.duration : seconds;
   }
 
-  function play(clip, from) {
-    stop();
-    window.dispatchEvent(new Event(STOP_OTHERS));
-    audio ??= new AudioContext();
-    audio.resume();
+  function prepare(clip) {
     const used = new Set();
     const samples = remix(settings.get(clip, used), part.rate);
     const buffer = new AudioBuffer({ length: samples.length, sampleRate: part.rate });
     buffer.copyToChannel(samples, 0);
+    return { clip, used, buffer };
+  }
+
+  function play({ clip, used, buffer }, from) {
+    stop();
+    window.dispatchEvent(new Event(STOP_OTHERS));
+    audio ??= new AudioContext();
+    audio.resume();
     const offset = from < buffer.duration - 0.1 ? from : 0;
     const source = new AudioBufferSourceNode(audio, { buffer, loop: part.loop });
     const volume = new GainNode(audio, { gain: 0 });
@@ -56,7 +63,7 @@ export function player(part, { settings, signal }) {
       stop();
       if (part.cursor) settings.move(cursor, 0, part);
     };
-    playing = { clip, used, source, volume, began: audio.currentTime - offset };
+    playing = { clip, used, buffer, source, volume, began: audio.currentTime - offset };
     buttons[part.clips.indexOf(clip)].setAttribute("aria-pressed", true);
     (function follow() {
       if (playing?.source !== source || !part.cursor) return;
@@ -74,8 +81,8 @@ export function player(part, { settings, signal }) {
 
   settings.listeners.push((control, mover) => {
     if (!playing || mover === part) return;
-    if (control === cursor) play(playing.clip, settings.get(part.cursor));
-    else if (playing.used.has(control)) play(playing.clip, place());
+    if (playing.used.has(control)) play(prepare(playing.clip), place());
+    else if (control === cursor) play(playing, settings.get(part.cursor));
   });
   window.addEventListener(STOP_OTHERS, stop, { signal });
   signal.addEventListener("abort", () => (stop(), audio?.close()));

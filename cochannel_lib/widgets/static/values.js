@@ -1,7 +1,9 @@
 // Unpacking what packing.py sent, and selecting the values that the controls' settings call for.
 
 export async function inflate(base64) {
-  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  const letters = atob(base64);
+  const bytes = new Uint8Array(letters.length);
+  for (let k = 0; k < bytes.length; k++) bytes[k] = letters.charCodeAt(k);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }
@@ -103,8 +105,7 @@ function fill(element, attributes = {}, children = []) {
   return element;
 }
 
-export const html = (tag, attributes, ...children) =>
-  fill(document.createElement(tag), attributes, children);
+export const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);

@@ -1,0 +1,144 @@
+"""The kit's parts in a browser, on an empty page."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from cochannel_lib import mix, truth
+from cochannel_lib.plots import COLORS
+from cochannel_lib.widgets import kit
+from cochannel_lib.widgets.tir import tir_explorer
+
+RENDER = """async ([source, packed]) => {
+    window.played = [];
+    const start = AudioBufferSourceNode.prototype.start;
+    AudioBufferSourceNode.prototype.start = function (when, offset) {
+        played.push({offset, samples: this.buffer.getChannelData(0)});
+        start.call(this, when, offset);
+    };
+    const module = await import(URL.createObjectURL(new Blob([source], {type: "text/javascript"})));
+    await module.default.render({model: {get: () => packed}, el: document.body});
+}"""
+
+
+@pytest.fixture
+def show(page):
+    def render(explorer):
+        page.set_content(f"<style>{kit.CSS}</style><body>")
+        page.evaluate(RENDER, [explorer._esm, explorer.packed])
+        expect(page.locator("svg:empty")).to_have_count(0)
+
+    return render
+
+
+def last_played(page):
+    return np.array(page.evaluate("played.at(-1).samples.join()").split(","), dtype=float)
+
+
+def corners(path):
+    return np.array(re.findall(r"[ML](\S+) ([-\d.]+)", path.get_attribute("d")), dtype=float)
+
+
+def test_values_follow_their_controls(page, show):
+    start, sign = kit.slider("Start", [0, 2, 4]), kit.choice("Sign", [1, -1])
+    part = kit.window(kit.each(lambda sign: sign * np.arange(8) / 4, sign), start, 3)
+    text = kit.text(part, "|", kit.take(part, [2, 0]), "|", kit.above(part, 0.5), "|", np.inf)
+    show(kit.Explorer("Values", start, sign, text))
+    expect(page.get_by_role("status")).to_have_text("0,0.25,0.5|0.5,0|0,0,0|Infinity")
+    page.get_by_role("slider").press("ArrowRight")
+    expect(page.get_by_role("status")).to_have_text("0.5,0.75,1|1,0.5|0,1,1|Infinity")
+    page.get_by_label("-1").check()
+    expect(page.get_by_role("status")).to_have_text("-0.5,-0.75,-1|-1,-0.5|0,0,0|Infinity")
+
+
+def test_a_log_axis_spaces_decades_evenly_and_leaves_gaps(page, show):
+    y = np.array([1, 10, 100, 0, np.nan, 1000])
+    show(kit.Explorer("Log", kit.plot(kit.line(None, y), title="Decades", ylog=True)))
+    path = page.locator("g path")
+    steps = np.diff(corners(path)[:, 1])
+    assert steps[0] < 0
+    assert steps == pytest.approx([steps[0]] * 3, abs=0.2)
+    assert path.get_attribute("d").count("M") == 2
+
+
+def test_axes_hold_every_setting_and_stay_still(page, show):
+    gain = kit.slider("Gain", [1, 10])
+    line = kit.line([0, 1], kit.each(lambda gain: [0, gain], gain))
+    show(kit.Explorer("Axes", gain, kit.plot(line, title="Line")))
+    low = np.ptp(corners(page.locator("g path"))[:, 1])
+    page.get_by_role("slider").press("End")
+    assert np.ptp(corners(page.locator("g path"))[:, 1]) == pytest.approx(10 * low, rel=0.02)
+
+
+def test_every_mark_takes_empty_and_missing_data(page, show, problems):
+    none, gap = np.array([]), np.array([np.nan, np.inf])
+    marks = [
+        *(mark(x, x) for mark in (kit.line, kit.points, kit.bars, kit.span) for x in (none, gap)),
+        *(kit.arrows((x, x), (x, x)) for x in (none, gap)),
+        *(kit.band(x, x, x) for x in (none, gap)),
+        kit.shade(none, none),
+        kit.ribbon(none, none, label="None"),
+        kit.rule(x=np.nan, y=gap),
+        kit.note(np.nan, 0, text="Nowhere"),
+    ]
+    plots = [kit.plot(*marks, title="Nothing", xlog=log, ylog=log) for log in (False, True)]
+    flat = kit.plot(kit.line([0, 1], [3, 3]), title="Flat", ylim=(3, 3))
+    show(kit.Explorer("Empty", *plots, flat, kit.space(kit.line(gap, gap, gap), title="Void")))
+    assert not re.search("NaN|Infinity", page.locator("body").inner_html())
+
+
+def test_dragging_moves_the_cursor_and_turns_the_space(page, show):
+    x = kit.slider("Place", range(11))
+    plot = kit.plot(kit.points([7], [0]), title="Flat", xlim=(0, 10), drag=x)
+    show(kit.Explorer("Drag", x, plot, kit.space(kit.line([0, 1], [0, 0], [0, 1]), title="Deep")))
+    spot = corners(page.locator("g path").first)[0]
+    page.get_by_role("img").click(position={"x": spot[0], "y": spot[1]})
+    expect(page.get_by_role("slider")).to_have_attribute("aria-valuetext", "7")
+    space = page.get_by_role("application")
+    before = space.inner_html()
+    space.drag_to(space, source_position={"x": 50, "y": 50}, target_position={"x": 150, "y": 50})
+    assert space.inner_html() != before
+
+
+def test_text_stays_text(page, show):
+    name = "<b>Zoë</b> & </script>"
+    pick = kit.choice(name, [name, "other"])
+    marks = kit.note(0, 0, text=name, label=name), kit.bars([name], [1])
+    table = kit.table(pd.DataFrame({name: [name]}, index=[name]), title=name)
+    player = kit.player(kit.clip(name, np.zeros(9)))
+    show(kit.Explorer(name, pick, kit.plot(*marks, title=name), table, kit.text(pick), player))
+    assert page.locator("b").count() == 0
+    assert page.locator("body").text_content().count(name) == 13
+
+
+def test_the_tir_slider_remixes_the_sound_as_it_plays(page, show, mixtures):
+    sources, voicing = mixtures[0].sources, mixtures[0].voicing
+    show(tir_explorer(sources, voicing))
+    page.get_by_role("button", name="Mixture").click()
+    expect(page.get_by_role("slider", name="Time")).not_to_have_value("0")
+    page.get_by_role("slider", name="Overall TIR").press("End")
+    remixed = mix(*sources, tir_db=30)
+    assert page.evaluate("played.at(-1).offset") > 0
+    assert last_played(page) == pytest.approx(remixed.sum(axis=0), abs=0.004)
+
+    page.get_by_role("button", name="Usable frames only").click()
+    usable = truth.usable_truth(remixed, voicing)["usable"]
+    heard = truth.USABLE_FRAMES.power(last_played(page)) > 0
+    assert usable.any()
+    assert list(heard) == list(usable)
+    expect(page.get_by_role("status")).to_contain_text(f"{usable.sum()} of the")
+
+
+def test_on_paper_it_is_a_figure_with_its_settings(page, show):
+    gain, kind = kit.slider("Gain", [1, 2], unit="dB"), kit.choice("Kind", ["one", "two"])
+    plot = kit.plot(kit.line([0, 1], [0, 1], color=COLORS["mixture"]), title="Line")
+    show(kit.Explorer("Print", gain, kind, plot, kit.player(kit.clip("Play", np.zeros(9)))))
+    page.add_style_tag(content=":root { --pst-color-text-base: white }")
+    expect(page.locator("g path")).to_have_css("stroke", "rgb(255, 255, 255)")
+    page.emulate_media(media="print")
+    expect(page.locator("g path")).to_have_css("stroke", "rgb(0, 0, 0)")
+    assert page.locator("input:visible, button:visible").count() == 0
+    assert page.locator("body").inner_text().split()[:6] == "Print Gain 1 dB Kind one".split()

@@ -1,0 +1,85 @@
+"""The widgets in JupyterLab, with a live kernel."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+from publish import ROOT, execute
+
+TIR_CELL = """\
+from cochannel_lib import paper_mixtures
+from cochannel_lib.widgets.tir import tir_explorer
+
+tir_explorer(paper_mixtures(count=1)[0].sources)"""
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """The address of chapter 15, followed by the TIR explorer, in a JupyterLab of its own."""
+    notebook = nbformat.read(ROOT / "notebooks" / "15-your-recording.ipynb", as_version=4)
+    notebook.cells.append(nbformat.v4.new_code_cell(TIR_CELL))
+    nbformat.write(notebook, tmp_path / "chapter.ipynb")
+
+    settings = tmp_path / "settings" / "@jupyterlab" / "notebook-extension"
+    settings.mkdir(parents=True)  # draw the cells that are out of sight too
+    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    token = secrets.token_hex()
+    private = {
+        "JUPYTER_TOKEN": token,
+        "JUPYTER_RUNTIME_DIR": tmp_path / "runtime",
+        "JUPYTER_CONFIG_DIR": tmp_path / "config",
+        "JUPYTERLAB_SETTINGS_DIR": tmp_path / "settings",
+        "JUPYTERLAB_WORKSPACES_DIR": tmp_path / "workspaces",
+    }
+    options = [
+        *("--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"),
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    command = [sys.executable, "-m", "jupyterlab", *options]
+    environment = execute.environment() | {name: os.fspath(v) for name, v in private.items()}
+    with subprocess.Popen(command, cwd=tmp_path, env=environment) as server:
+        try:
+            yield f"{address(server, tmp_path / 'runtime')}lab/tree/chapter.ipynb?token={token}"
+        finally:
+            server.terminate()
+
+
+def address(server, runtime):
+    for _ in range(600):
+        assert server.poll() is None, "JupyterLab stopped"
+        for file in runtime.glob("jpserver-*.json"):
+            if text := file.read_text():
+                return json.loads(text)["url"]
+        time.sleep(0.2)
+    pytest.fail("JupyterLab did not start")
+
+
+def test_a_chapter_runs_live(page, lab):
+    page.goto(lab)
+    page.wait_for_function(
+        "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
+    )
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    assert not page.locator("[data-mime-type='application/vnd.jupyter.error']").all_inner_texts()
+
+    explorer = page.get_by_role("group", name="Mix two talkers")
+    drawing = explorer.get_by_role("img").first
+    expect(drawing).not_to_be_empty()
+    before = drawing.inner_html()
+    slider = explorer.get_by_role("slider", name="Overall TIR")
+    slider.press("ArrowUp")  # which, anywhere else, selects the cell above
+    expect(slider).to_have_attribute("aria-valuetext", "2 dB")
+    assert drawing.inner_html() != before
+
+    recorder = page.locator(".cochannel-recorder")
+    recorder.get_by_role("button", name="Try an example").click()
+    expect(recorder).to_contain_text("Analysed example.")
+    expect(recorder.get_by_role("img")).to_contain_text("State")
