@@ -1,0 +1,36 @@
+import base64
+import zlib
+
+import numpy as np
+import pytest
+
+from cochannel_lib import scoring
+from cochannel_lib.voicing.tpm import PAPER
+from cochannel_lib.widgets import voicing
+
+
+def words(explorer):
+    return zlib.decompress(base64.b64decode(explorer.packed)).split(b"\0")[0].decode()
+
+
+def test_loud_frames_carry_their_own_samples(mixtures):
+    frames = voicing.loud_frames(mixtures)
+    assert set(frames["state"]) == {"U/U", "V/U", "V/V"}
+    np.testing.assert_allclose(PAPER.score(np.stack(frames["samples"])), frames["tpm"])
+
+
+@pytest.mark.parametrize(("hertz", "delay"), [(420, 10), (0, 1)])
+def test_the_attractor_explorer_names_the_delay(hertz, delay):
+    tone = np.sin(2 * np.pi * hertz * np.arange(2000) / 16_000)
+    assert f"gives d = {delay}." in words(voicing.attractor_explorer(tone))
+
+
+def test_the_inspector_takes_a_tone_and_silence():
+    text = words(voicing.tpm_explorer({"tone": np.sin(np.arange(480) / 9), "": np.zeros(480)}))
+    assert "TPM is 100%, and 0% of its points" in text
+    assert "TPM is 0%, and 100% of its points" in text
+
+
+def test_the_threshold_explorer_shows_the_scored_recall(mixtures):
+    expected = scoring.recalls(scoring.compare(mixtures[:2], "tpm").states)["mean_recall"]
+    assert f"Mean recall: {expected:.1f}%" in words(voicing.threshold_explorer(mixtures[:2]))
