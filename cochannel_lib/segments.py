@@ -1,5 +1,7 @@
 """Runs of usable frames, and the laws of their lengths. Taught in chapter 9."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -54,3 +56,28 @@ def find_segments(
     start, end = np.delete(start, bridged + 1), np.delete(end, bridged)
     kept = end - start >= min_length - slack
     return pd.DataFrame({"start_s": start[kept].clip(0).round(9), "end_s": end[kept].round(9)})
+
+
+def run_lengths(sequences: Iterable[ArrayLike]) -> np.ndarray:
+    """Count the frames in each run of each sequence. No run joins two sequences.
+
+    Examples
+    --------
+    >>> run_lengths([[1, 1, 0, 1], [1, 1, 1]])
+    array([2, 1, 3])
+    """
+    return np.concatenate([np.empty(0, int), *(end - start for start, end in map(runs, sequences))])
+
+
+def geometric_law(length: ArrayLike, *, stay: float = 0.5) -> np.ndarray:
+    """Give the probability of a run's length, if it goes on at each frame with probability `stay`.
+
+    Examples
+    --------
+    >>> geometric_law([1, 2, 3])
+    array([0.5  , 0.25 , 0.125])
+    """
+    length = np.asarray(length, dtype=float)
+    if not 0 <= stay < 1 or (length < 1).any():
+        raise ValueError("a run has at least 1 frame, and stay must be at least 0 and below 1")
+    return (1 - stay) * stay ** (length - 1)

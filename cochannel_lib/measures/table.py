@@ -1,0 +1,103 @@
+"""All the measures of a signal by name, and beside the truth for mixtures. Taught in chapter 5."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..framing import USABLE_FRAMES
+from ..truth import usable_truth
+from .appc import appc, mark_periods
+from .front import lpc_residual, narrowband
+from .kurtosis import kurtosis
+from .level import SURROUNDINGS, has_voice, hiss, is_changing, level
+from .sapvr import sapvr
+
+if TYPE_CHECKING:
+    from ..mixing import Mixture
+
+REPORT = ("sapvr", "appc", "kurtosis")
+"""The report's three measures."""
+
+MEASURES = (*REPORT, "sapvr_residual", "appc_residual", "kurtosis_residual", "level", "hiss")
+"""Those, the same on the LPC residual, and two measures of energy."""
+
+FLAGS = ("voice", "changing")
+"""Whether a frame holds a voice at all, and whether its level is changing."""
+
+CONTEXT = (SURROUNDINGS + 1) * USABLE_FRAMES.hop
+"""How many samples `measure` looks at on each side of a frame."""
+
+
+def measure(signal: np.ndarray, names: Sequence[str] = MEASURES) -> dict[str, np.ndarray]:
+    """Compute some of `MEASURES` and `FLAGS` for each 40 ms frame of a 16 kHz signal.
+
+    Examples
+    --------
+    >>> measure(np.zeros(1280), ["sapvr", "voice"])
+    {'sapvr': array([1., 1.], dtype=float32), 'voice': array([False, False])}
+    """
+    speech = narrowband(signal)
+    residual = cache(lambda: lpc_residual(speech))
+    periods = cache(lambda: mark_periods(speech))
+    recipes: dict[str, Callable[[], np.ndarray]] = {
+        "sapvr": lambda: sapvr(speech),
+        "appc": lambda: appc(speech, periods=periods()),
+        "kurtosis": lambda: kurtosis(speech),
+        "sapvr_residual": lambda: sapvr(residual()),
+        "appc_residual": lambda: appc(residual(), periods=periods(), band_hz=None),
+        "kurtosis_residual": lambda: kurtosis(residual()),
+        "level": lambda: level(speech),
+        "hiss": lambda: hiss(signal, speech),
+        "changing": lambda: is_changing(speech),
+        "voice": lambda: has_voice(signal, speech),
+    }
+    if unknown := [name for name in names if name not in recipes]:
+        raise ValueError(f"there is no measure {unknown[0]!r}; choose from {', '.join(recipes)}")
+    return {name: recipes[name]().astype(bool if name in FLAGS else np.float32) for name in names}
+
+
+def measure_mixtures(
+    mixtures: Iterable["Mixture"],
+    names: Sequence[str] = MEASURES,
+    *,
+    own: Mapping[str, Callable[[np.ndarray], np.ndarray]] | None = None,
+) -> pd.DataFrame:
+    """Tabulate every 40 ms frame of some mixtures: the truth, then the measures.
+
+    Parameters
+    ----------
+    mixtures : iterable of Mixture
+    names : sequence of str
+        Measures that `measure` knows.
+    own : mapping, optional
+        More measures, by name. Each takes `narrowband` speech and returns a value for each frame.
+
+    Returns
+    -------
+    frames : pd.DataFrame
+        ``mixture`` (its position), ``kind``, the columns of `truth.usable_truth`, ``transition``
+        (either talker's voicing starts or stops in the frame), `FLAGS`, and the measures. Rates
+        of hits and false alarms count only the rows that are ``scored``.
+    """
+    tables = []
+    for index, mixture in enumerate(mixtures):
+        voicing = USABLE_FRAMES.split(mixture.voicing)
+        columns = {
+            "mixture": index,
+            "kind": mixture.kind,
+            **usable_truth(mixture.sources, mixture.voicing),
+            "transition": (voicing.any(axis=2) & ~voicing.all(axis=2)).any(axis=0),
+            **measure(mixture.signal, [*FLAGS, *names]),
+        }
+        for name, function in (own or {}).items():
+            values = np.asarray(function(narrowband(mixture.signal)), dtype=float)
+            if values.shape != (voicing.shape[1],) or not np.isfinite(values).all():
+                raise ValueError(f"{name!r} must give one finite value for each 320 samples")
+            columns[name] = values
+        tables.append(pd.DataFrame(columns))
+    if not tables:
+        raise ValueError("there is nothing to measure; supply at least one mixture")
+    return pd.concat(tables, ignore_index=True)
