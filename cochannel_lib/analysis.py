@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from . import audio
+from .files import blaming
 from .framing import RATE
 from .methods import DEFAULT, Method, get_method
 
@@ -42,7 +43,9 @@ def analyze(
         ``p_cochannel`` the method gives, then its raw scores.
     """
     if isinstance(source, str | Path):
-        return analyze_stream(audio.stream(source, channel=channel), method)
+        method = get_method(method)
+        with blaming(source):
+            return analyze_stream(audio.stream(source, channel=channel), method)
     return analyze_stream([audio.prepare(source, sr, channel=channel)], method)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 from numpy.typing import ArrayLike
 
-from ..framing import RATE
+from ..framing import RATE, Framing
 
 MIN_RATE, MAX_RATE = 4_000, 768_000
 MAX_CHANNELS = 64
@@ -15,7 +15,7 @@ MAX_CHANNELS = 64
 OPPOSITE = -0.1
 """A channel whose correlation with the ones before it is below this has opposite polarity."""
 
-CANCELLED = 0.05
+CANCELLED = 0.02
 """The average has cancelled when it keeps less than this share of what unrelated channels keep."""
 
 
@@ -114,15 +114,21 @@ class Converter:
             signed = self._covariance * np.outer(self._signs, self._signs)
             if signed[k, :k].sum() < OPPOSITE * np.sqrt(abs(signed[k, k] * signed[:k, :k].sum())):
                 self._signs[k] *= -1
-        average = (self._signs / self.channels) @ rows
+        self._cancelled_s += self._cancelled_seconds(centred)
+        return (self._signs / self.channels) @ rows
 
-        window = int(self.rate) // 10
-        whole = len(average) // window * window
-        before = centred[:, :whole].reshape(self.channels, -1, window).var(axis=2).mean(axis=0)
-        after = average[:whole].reshape(-1, window).var(axis=1, dtype=float)
-        audible = before > 0.01 * self._covariance.trace() / self.channels / self.samples
-        self._cancelled_s += np.sum(audible & (after < CANCELLED * before / self.channels)) / 10
-        return average
+    def _cancelled_seconds(self, centred: np.ndarray) -> float:
+        """Measure for how long most of the energy is at frequencies that the average loses."""
+        step = int(self.rate) // 4000  # aliasing is harmless, being the same in every channel
+        if centred.shape[1] < 256 * step:
+            return 0.0
+        windows = Framing(length=256, hop=256).split(centred[:, ::step])
+        spectra = np.fft.rfft(windows * np.hanning(256))
+        apart = np.sum(np.abs(spectra) ** 2, axis=0)
+        together = np.abs(np.einsum("c,cwf->wf", self._signs, spectra)) ** 2
+        energy = apart.sum(axis=1)
+        lost = np.sum(apart * (together < CANCELLED * apart), axis=1) > energy / 2
+        return np.sum(lost & (energy > 0.01 * energy.mean())) * 256 * step / self.rate
 
 
 def _resample(pieces: Iterator[np.ndarray], rate: int) -> Iterator[np.ndarray]:

@@ -58,8 +58,7 @@ class Decoder:
         self.expected_seconds = (container.duration or 0) / av.time_base
         if self._track.duration and self._track.time_base:
             self.expected_seconds = float(self._track.duration * self._track.time_base)
-        if self._promises_length():
-            _check_length(self.expected_seconds)
+        _check_length(self.expected_seconds)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         batch, size, total = [], 0, 0
@@ -87,8 +86,8 @@ class Decoder:
 
     def _promises_length(self) -> bool:
         """Tell whether `expected_seconds` is the audio's own length, and not an estimate."""
-        if self._container.format.name == "mp3":  # the header with the length also has the delay
-            return bool(self._track.start_time)
+        if self._container.format.name == "mp3":  # an estimate would fit in the file
+            return self.expected_seconds * (self._track.bit_rate or 0) / 8 > self._container.size
         alone = len(self._container.streams) == 1
         guessed = self._container.format.name in ("aac", "amr", "asf")
         return not guessed and (alone or bool(self._track.duration))

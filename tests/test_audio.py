@@ -1,0 +1,315 @@
+import io
+import os
+import struct
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+import soundfile
+import soxr
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cochannel_lib import audio
+from cochannel_lib.audio import decoding
+from cochannel_lib.audio.converting import Converter
+from cochannel_lib.framing import RATE
+
+
+@pytest.fixture(scope="module")
+def speech(mixtures):
+    """Two seconds of speech with nothing above 3 kHz, which every rate can hold."""
+    signal = mixtures[1].signal[: 2 * RATE]
+    return soxr.resample(soxr.resample(signal, RATE, 6000), 6000, RATE)
+
+
+def error_db(signal, expected):
+    assert abs(len(signal) - len(expected)) <= 0.1 * RATE
+    return 10 * np.log10(np.var(signal[: len(expected)] - expected) / np.var(expected) + 1e-20)
+
+
+def encode(path, signal, codec, *, starts=(0,), tracks=1, **options):
+    """Write with FFmpeg; the signal is cut into equal parts, which begin at `starts` seconds."""
+    with av.open(path, "w", options=options) as file:
+        for track in [file.add_stream(codec, rate=RATE, layout="mono") for _ in range(tracks)]:
+            for start, part in zip(starts, np.split(signal, len(starts)), strict=True):
+                frame = av.AudioFrame.from_ndarray(part[None], format="flt", layout="mono")
+                frame.rate, frame.pts, frame.time_base = RATE, start * RATE, Fraction(1, RATE)
+                file.mux(track.encode(frame))
+            file.mux(track.encode(None))
+
+
+def refusal(path, **options):
+    with pytest.raises(ValueError) as caught:
+        audio.read(path, **options)
+    message = str(caught.value)
+    assert message.startswith(f"{path}: ") and "\n" not in message and ";" in message
+    return message.removeprefix(str(path))
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "subtype", "limit_db"),
+    [
+        ("8.wav", "WAV", "PCM_U8", -25),
+        ("16.wav", "WAV", "PCM_16", -70),
+        ("24.wav", "WAV", "PCM_24", -110),
+        ("32.wav", "WAV", "PCM_32", -110),
+        ("float.wav", "WAV", "FLOAT", -190),
+        ("double.wav", "WAV", "DOUBLE", -190),
+        ("extensible.wav", "WAVEX", "PCM_24", -110),
+        ("large.wav", "RF64", "PCM_16", -70),
+        ("mu.wav", "WAV", "ULAW", -30),
+        ("a.wav", "WAV", "ALAW", -30),
+        ("Réunion du 2 mai.FLAC", "FLAC", "PCM_16", -70),
+        ("SI648.WAV", "NIST", "PCM_16", -70),
+        ("mu.sph", "NIST", "ULAW", -30),
+        ("a.aiff", "AIFF", "PCM_16", -70),
+        ("a.ogg", "OGG", "VORBIS", -15),
+        ("a.opus", "OGG", "OPUS", -10),
+        ("a.mp3", "MP3", "MPEG_LAYER_III", -15),
+        ("misnamed.mp3", "WAV", "PCM_16", -70),
+    ],
+)
+def test_each_format_gives_the_same_speech_at_the_same_times(
+    tmp_path, speech, name, kind, subtype, limit_db
+):
+    soundfile.write(tmp_path / name, speech, RATE, subtype, format=kind)
+    signal = audio.read(tmp_path / name)
+    assert signal.dtype == np.float32
+    assert error_db(signal, speech) < limit_db
+
+
+@pytest.mark.parametrize(("name", "codec"), [("phone.m4a", "aac"), ("browser.webm", "libopus")])
+def test_containers(tmp_path, speech, name, codec):
+    encode(tmp_path / name, speech, codec)
+    assert error_db(audio.read(tmp_path / name), speech) < -10
+
+
+@pytest.mark.parametrize("rate", [8000, 11025, 44100, 192_000])
+def test_rates(tmp_path, speech, rate):
+    soundfile.write(tmp_path / "a.wav", soxr.resample(speech, RATE, rate), rate, "FLOAT")
+    assert error_db(audio.read(tmp_path / "a.wav"), speech) < -40
+
+
+def test_an_offset_does_not_click_when_resampled():
+    assert audio.prepare(np.full(4410, 0.5), 44100) == pytest.approx(np.full(1600, 0.5), abs=1e-6)
+
+
+def test_a_file_comes_in_pieces_that_make_the_whole(tmp_path, speech, monkeypatch):
+    samples = soxr.resample(speech, RATE, 44100)[:, None] * np.float32([1, 0.5])
+    soundfile.write(tmp_path / "a.wav", samples, 44100, "FLOAT")
+    monkeypatch.setattr(decoding, "PIECE", 20_000)
+    pieces = list(audio.stream(tmp_path / "a.wav"))
+    assert len(pieces) > 5
+    assert np.concatenate(pieces) == pytest.approx(audio.prepare(samples, 44100), abs=1e-3)
+
+
+@given(rate=st.integers(8000, 96_000), samples=st.integers(100, 5000))
+def test_restoring_gives_the_original_number_of_samples(rate, samples):
+    converter = Converter(rate, 1)
+    signal = np.concatenate(list(converter.convert([np.ones((samples, 1), np.float32)])))
+    assert len(converter.restore(signal)) == samples
+
+
+def test_time_that_a_file_skips_becomes_silence(tmp_path, speech):
+    encode(tmp_path / "call.mka", speech, "pcm_f32le", starts=(0, 3))
+    with pytest.warns(UserWarning, match=r"gap at 1\.0 s"):
+        signal = audio.read(tmp_path / "call.mka")
+    assert np.array_equal(signal, np.insert(speech, RATE, np.zeros(2 * RATE)))
+
+
+def test_a_second_track_is_not_dropped_in_silence(tmp_path, speech):
+    encode(tmp_path / "call.mka", speech, "pcm_f32le", tracks=2)
+    with pytest.warns(UserWarning, match="first of 2 audio tracks"):
+        audio.read(tmp_path / "call.mka")
+
+
+class TestChannels:
+    def test_a_talker_on_each_channel_is_kept(self, mixtures):
+        sources = mixtures[0].sources
+        assert audio.prepare(sources.T, RATE) == pytest.approx(sources.mean(axis=0), abs=1e-6)
+
+    def test_opposite_polarity_is_flipped_and_reported(self, tmp_path, speech):
+        soundfile.write(tmp_path / "a.wav", speech[:, None] * [1, 1, -1], RATE, "FLOAT")
+        recording = audio.Recording(tmp_path / "a.wav")
+        assert np.concatenate(list(recording)) == pytest.approx(speech, abs=1e-6)
+        assert str(recording.converter) == (
+            "2.0 s at 16 kHz, 3 channels averaged after flipping the polarity of channel 3"
+        )
+
+    def test_polarity_is_found_after_a_silent_start(self, speech):
+        pieces = [np.zeros((RATE, 2), np.float32), np.c_[speech, -speech]]
+        assert np.array_equal(list(Converter(RATE, 2).convert(pieces))[1], speech)
+
+    def test_a_talker_who_cancels_either_way_gets_a_warning(self, mixtures):
+        for first, second in (mixture.sources for mixture in mixtures):
+            with pytest.warns(UserWarning, match="cancel each other"):
+                audio.prepare([first + second, first - second], RATE)
+
+    @pytest.mark.filterwarnings("error")
+    def test_ordinary_stereo_gets_no_warning(self, mixtures):
+        for first, second in (mixture.sources for mixture in mixtures):
+            audio.prepare([first, second], RATE)
+            audio.prepare([first + np.roll(second, 5) / 2, second + np.roll(first, 5) / 2], RATE)
+
+    @pytest.mark.parametrize("count", [2, 8, 64])
+    def test_one_channel_can_be_chosen(self, tmp_path, count):
+        samples = np.random.default_rng(0).uniform(-1, 1, (500, count)).astype(np.float32)
+        soundfile.write(tmp_path / "a.wav", samples, RATE, "FLOAT")
+        for channel in (1, count):
+            signal = audio.read(tmp_path / "a.wav", channel=channel)
+            assert np.array_equal(signal, samples[:, channel - 1])
+        for channel in (0, -1, count + 1):
+            assert f"1 to {count}" in refusal(tmp_path / "a.wav", channel=channel)
+
+
+class TestArrays:
+    @pytest.mark.parametrize(
+        "convert",
+        [
+            lambda x: x.tolist(),
+            lambda x: (x * 2**15).astype(np.int16),
+            lambda x: (x * 2**15).astype(">i2"),
+            lambda x: (x * 2**15).astype(int).tolist(),
+            lambda x: (x * 2**23).astype(np.int32),
+            lambda x: (x * 2**31).astype(np.int32),
+            lambda x: (x * 2**7 + 2**7).astype(np.uint8),
+            lambda x: x[:, None],
+            lambda x: x[None],
+            lambda x: np.array([x, x]),
+            lambda x: np.array([x, x]).T,
+        ],
+    )
+    def test_forms(self, speech, convert):
+        assert np.abs(audio.prepare(convert(speech), RATE) - speech).max() < 1 / 128
+
+    @pytest.mark.parametrize("shape", [(), (0,), (0, 2), (100, 100), (2, 2, 500)])
+    def test_a_wrong_shape_is_printed(self, shape):
+        with pytest.raises(ValueError) as caught:
+            audio.prepare(np.zeros(shape), RATE)
+        assert str(shape) in str(caught.value)
+
+    @pytest.mark.parametrize("samples", [["a"], [1j], [True], None])
+    def test_what_is_not_real_numbers(self, samples):
+        with pytest.raises(ValueError, match="real numbers"):
+            audio.prepare(samples, RATE)
+
+    @pytest.mark.parametrize("rate", [0, -8000, 16, 10**6, np.nan, None, "16000"])
+    def test_impossible_rates(self, rate):
+        with pytest.raises(ValueError, match="sampling rate"):
+            audio.prepare(np.zeros(100), rate)
+
+
+class TestFaults:
+    @pytest.mark.parametrize(
+        ("content", "cause"),
+        [
+            (b"", "empty"),
+            (b"speaker,sex\n" * 200, "not audio"),
+            (b"RIFF\x10\0\0\0WAVEfmt ", "truncated"),
+            (b"NIST_1A\n   1024\nsample_coding -s26 pcm,embedded-shorten-v2.00\n", "sph2pipe"),
+        ],
+    )
+    @pytest.mark.parametrize("name", ["a.wav", "a.mp3"])
+    def test_content(self, tmp_path, name, content, cause):
+        (tmp_path / name).write_bytes(content)
+        assert cause in refusal(tmp_path / name)
+
+    def test_paths(self, tmp_path):
+        assert "no such file" in refusal(tmp_path / "missing.wav")
+        assert "not a file" in refusal(tmp_path)
+
+    @pytest.mark.parametrize("kind", ["WAV", "RF64", "NIST", "AIFF", "FLAC", "OGG", "MP3", "M4A"])
+    @pytest.mark.parametrize("share", [0.3, 0.8])
+    def test_truncation(self, tmp_path, speech, kind, share):
+        path = tmp_path / f"a.{kind.lower()}"
+        if kind == "M4A":
+            encode(path, speech, "aac", movflags="faststart")
+        else:
+            soundfile.write(path, speech, RATE, format=kind)
+        os.truncate(path, int(path.stat().st_size * share))
+        assert "truncated" in refusal(path)
+
+    @pytest.mark.parametrize("size", [0, 0x7FFFF000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF])
+    def test_a_streamed_wav_is_not_truncated(self, tmp_path, speech, size):
+        file = io.BytesIO()
+        soundfile.write(file, speech, RATE, format="WAV")
+        content = bytearray(file.getvalue())
+        content[4:8] = content[40:44] = struct.pack("<I", size)
+        (tmp_path / "a.wav").write_bytes(content)
+        assert len(audio.read(tmp_path / "a.wav")) == len(speech)
+
+    def test_a_tag_after_an_mp3_is_not_damage(self, tmp_path, speech):
+        encode(tmp_path / "a.mp3", speech, "libmp3lame")
+        with (tmp_path / "a.mp3").open("ab") as file:
+            file.write(b"LYRICSBEGIN" + b"la " * 300)
+        assert error_db(audio.read(tmp_path / "a.mp3"), speech) < -10
+
+    def test_no_samples(self, tmp_path):
+        soundfile.write(tmp_path / "a.wav", np.zeros(0), RATE)
+        assert "no samples" in refusal(tmp_path / "a.wav")
+
+    @pytest.mark.parametrize("value", [np.nan, np.inf])
+    def test_samples_that_are_not_numbers(self, tmp_path, value):
+        soundfile.write(tmp_path / "a.wav", np.r_[np.zeros(8000), value], RATE, "FLOAT")
+        assert "0.500 s is NaN" in refusal(tmp_path / "a.wav")
+
+    def test_limits(self, tmp_path, monkeypatch):
+        soundfile.write(tmp_path / "slow.wav", np.zeros(100), 1000)
+        assert "4000 to 768000 Hz" in refusal(tmp_path / "slow.wav")
+        soundfile.write(tmp_path / "wide.wav", np.zeros((100, 65)), RATE)
+        assert "at most 64" in refusal(tmp_path / "wide.wav")
+        soundfile.write(tmp_path / "long.wav", np.zeros(2 * RATE), RATE)
+        monkeypatch.setattr(decoding, "MAX_HOURS", 1 / 3600)
+        with (
+            pytest.raises(ValueError, match="split it"),
+            decoding.open_decoder(tmp_path / "long.wav"),
+        ):
+            pass
+
+    def test_a_playlist_does_not_open_the_file_that_it_names(self, tmp_path, speech, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        soundfile.write("other.wav", speech, RATE)
+        (tmp_path / "list.wav").write_text("ffconcat version 1.0\nfile other.wav\n")
+        assert "not audio" in refusal(tmp_path / "list.wav")
+
+
+class TestWrite:
+    @pytest.mark.parametrize(("gain", "subtype"), [(1, "PCM_16"), (3, "FLOAT"), (1e-4, "FLOAT")])
+    def test_nothing_clips_or_vanishes(self, tmp_path, speech, gain, subtype):
+        audio.write(tmp_path / "new" / "a.WAV", gain * speech)
+        assert soundfile.info(tmp_path / "new" / "a.WAV").subtype == subtype
+        assert error_db(audio.read(tmp_path / "new" / "a.WAV"), gain * speech) < -70
+
+    @pytest.mark.parametrize(
+        ("name", "signal", "cause"),
+        [
+            ("a.xyz", [0.0], "cannot be written"),
+            ("a.flac", [2.0], "would clip"),
+            ("a.wav", [np.nan], "finite"),
+            ("a.wav", np.zeros((2, 5)), r"\(2, 5\)"),
+        ],
+    )
+    def test_refusals(self, tmp_path, name, signal, cause):
+        with pytest.raises(ValueError, match=cause):
+            audio.write(tmp_path / name, signal)
+        assert not list(tmp_path.iterdir())
+
+    def test_an_interruption_leaves_the_old_file(self, tmp_path):
+        def pieces():
+            yield np.zeros(100)
+            raise KeyboardInterrupt
+
+        (tmp_path / "a.wav").write_bytes(b"old")
+        with pytest.raises(KeyboardInterrupt):
+            audio.write_pieces(tmp_path / "a.wav", pieces(), peak=1)
+        assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+def test_outside_samples_agree_with_another_decoder(reference):
+    paths = audio.find_audio(reference / "formats")
+    assert len(paths) >= 5
+    for path in paths:
+        samples, rate = soundfile.read(path)
+        assert error_db(audio.read(path, channel=2), audio.prepare(samples[:, 1], rate)) < -20

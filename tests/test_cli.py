@@ -1,0 +1,244 @@
+import io
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+import soxr
+
+from cochannel_lib import analyze, audio, export, mix
+from cochannel_lib.cli import main
+from cochannel_lib.cli.batch import LEDGER, choose_stems
+from cochannel_lib.corpus import BUNDLED
+from cochannel_lib.framing import RATE
+
+JUNE, CARLO = BUNDLED / "june-01.flac", BUNDLED / "carlo-01.flac"
+MIXTURE = mix(audio.read(JUNE)[: 3 * RATE], audio.read(CARLO)[: 3 * RATE]).sum(axis=0)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_mixture(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COCHANNEL_CORPUS", raising=False)
+    audio.write("mix.wav", MIXTURE)
+
+
+@pytest.fixture
+def run(capsys):
+    """Run a command, check its status, and give its output and its lines of errors."""
+
+    def run(command, *more, status=0):
+        try:
+            assert main([*command.split(), *map(str, more)]) == status
+        except SystemExit as stop:
+            assert stop.code == status
+        out, err = capsys.readouterr()
+        return out, err.splitlines()
+
+    return run
+
+
+def python(*arguments, **options):
+    return subprocess.Popen(
+        [sys.executable, *arguments], text=True, stdout=-1, stderr=-1, **options
+    )
+
+
+def results(pattern="*"):
+    return sorted(path.name for path in Path("out").glob(pattern) if path.name != LEDGER)
+
+
+def test_help_loads_nothing_heavy():
+    out, imports = python("-X", "importtime", "-m", "cochannel_lib", "--help").communicate()
+    assert "analyze" in out and "argparse" in imports
+    assert not [name for name in ("numpy", "pandas", "joblib", "tqdm") if name in imports]
+
+
+def test_version(run):
+    assert run("--version")[0].startswith("cochannel 0.")
+
+
+class TestAnalyze:
+    def test_the_frames_are_the_librarys(self, run):
+        out, errors = run("analyze mix.wav")
+        assert out.startswith("mix.wav: 3.0 s at 16 kHz, mono; net: U/U") and not errors
+        expected = analyze("mix.wav")
+        table = pd.read_csv("mix.frames.csv", dtype=expected.dtypes.to_dict())
+        assert list(table)[:5] == ["time_s", "state", "p_usable", "usable", "p_cochannel"]
+        pd.testing.assert_frame_equal(table, expected)
+        assert "overlap" in set(pd.read_csv("mix.segments.csv")["label"])
+
+    def test_every_output(self, run):
+        options = "--threshold 0.3 --min-length 0.05 --max-gap 0.03 --labels usable"
+        run(f"analyze mix.wav --out out --segments all --picture --usable-audio {options}")
+        assert [name.removeprefix("mix.") for name in results()] == [
+            *("frames.csv", "png", "segments.TextGrid", "segments.csv", "segments.rttm"),
+            *("segments.txt", "usable.wav"),
+        ]
+        frames, segments = pd.read_csv("out/mix.frames.csv"), pd.read_csv("out/mix.segments.csv")
+        assert frames["usable"].equals(frames["p_usable"] > 0.3)
+        assert set(segments["label"]) == {"usable"}
+        lengths = segments["end_s"] - segments["start_s"]
+        assert lengths.min() >= 0.05
+        assert (segments["start_s"] - segments["end_s"].shift()).min() > 0.03
+        assert soundfile.info("out/mix.usable.wav").duration == pytest.approx(lengths.sum())
+
+    def test_silence_has_no_usable_audio(self, run):
+        audio.write("quiet.wav", np.zeros(RATE))
+        out, _ = run("analyze quiet.wav --segments all --picture --usable-audio")
+        assert "U/U 100%" in out and soundfile.info("quiet.usable.wav").frames == 0
+
+    def test_the_summary_tells_what_became_of_the_channels(self, run):
+        first, second = audio.read(JUNE)[:40_000] / 2, audio.read(CARLO)[:40_000] / 2
+        soundfile.write("wide.wav", np.c_[first + second, first - second], RATE)
+        out, (warning,) = run("analyze wide.wav")
+        assert "2 channels averaged" in out and "wide.wav: warning: the channels cancel" in warning
+        out, warnings = run("analyze wide.wav --channel 2")
+        assert "channel 2 of 2" in out and not warnings
+
+    @pytest.mark.parametrize("jobs", [1, 2])
+    def test_a_bad_file_gets_one_line_and_the_rest_go_on(self, jobs):
+        Path("empty.wav").touch()
+        audio.write("click.wav", MIXTURE[:100])
+        files = ["empty.wav", "no\nsuch.wav", "click.wav", "mix.wav"]
+        process = python("-m", "cochannel_lib", "analyze", *files, "--out=out", f"--jobs={jobs}")
+        out, errors = process.communicate()
+        named = [line.split(": ")[1] for line in errors.splitlines()]
+        assert (process.returncode, named) == (1, ["empty.wav", r"no\nsuch.wav", "click.wav"])
+        assert out.endswith("1 of 4 files done\n")
+        assert results() == ["mix.frames.csv", "mix.segments.csv"]
+
+    def test_folders_wildcards_and_repeats(self, run):
+        audio.write("in/deep/Réunion du 2 mai.WAV", MIXTURE[:RATE])
+        Path("in/notes.txt").touch()
+        run("analyze in mi*.wav ./mix.wav in/../mix.wav --out out")
+        assert results("*.frames.csv") == ["Réunion du 2 mai.frames.csv", "mix.frames.csv"]
+
+    def test_a_later_run_replaces_only_its_own_results(self, run):
+        audio.write("day2/mix.wav", MIXTURE[:RATE])
+        for path in ("mix.wav", "day2/mix.wav", "day2/mix.wav mix.wav"):
+            run(f"analyze {path} --out out")
+        lengths = {name: len(pd.read_csv(f"out/{name}")) for name in results("*.frames.csv")}
+        assert lengths == {"mix.frames.csv": 199, "day2-mix.frames.csv": 65}
+
+    def test_a_folders_own_results_are_not_taken_for_inputs(self, run):
+        for _ in range(2):
+            assert len(run("analyze . --usable-audio")[0].splitlines()) == 1
+
+    def test_an_interruption_leaves_nothing_unfinished(self, run, monkeypatch):
+        def interrupt(*_, **__):
+            raise KeyboardInterrupt
+
+        monkeypatch.setattr(export, "write_rttm", interrupt)
+        assert "interrupted" in run("analyze mix.wav --out out --segments rttm", status=130)[1][0]
+        assert results() == []
+
+    @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+    def test_being_terminated_keeps_the_finished_files(self):
+        audio.write("long.wav", np.tile(MIXTURE, 400))
+        process = python("-m", "cochannel_lib", "analyze", "mix.wav", "long.wav", "--out=out")
+        process.stdout.readline()
+        process.send_signal(signal.SIGTERM)
+        assert len(process.communicate()[1].splitlines()) == 1
+        assert (process.returncode, results()) == (130, ["mix.frames.csv", "mix.segments.csv"])
+
+
+@pytest.mark.parametrize(
+    ("paths", "stems"),
+    [
+        (["a/x.wav", "a/y.wav"], ["x", "y"]),
+        (["a/x.wav", "b/X.wav"], ["a-x", "b-X"]),
+        (["a/x.wav", "a/x.mp3"], ["x.wav", "x.mp3"]),
+        (["a/é.wav", "b/e\u0301.wav"], ["a-é", "b-e\u0301"]),
+        (["1/a/x.wav", "2/a/X.wav", "x-2.wav"], ["x-3", "X-4", "x-2"]),
+    ],
+)
+def test_equal_stems_are_told_apart(paths, stems):
+    assert choose_stems([Path(path) for path in paths], Path(), [".csv"]) == stems
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "cause"),
+    [
+        ("", 2, "COMMAND"),
+        ("analyze mix.wav --method best", 2, "tpm-lowpass"),
+        ("analyze mix.wav --jobs 0", 2, "1 or more"),
+        ("analyze mix.wav --channel 0", 2, "1 or more"),
+        ("analyze mix.wav --threshold 1.5", 2, "from 0 to 1"),
+        ("analyze mix.wav --min-length nan", 2, "0 or more"),
+        ("analyze mix.wav --segments xml", 2, "choose from csv"),
+        ("analyze mix.wav --channel 2", 1, "mix.wav: there is no channel 2"),
+        ("analyze mix.wav --out mix.wav/out", 1, "choose a writable folder"),
+        ("analyze mix.wav --method sapvr --labels overlap", 1, "needs p_cochannel"),
+        ("analyze nothing", 1, "nothing: it has no audio files"),
+        ("mix mix.wav mix.wav --out a.wav --tir 200", 2, "from -100 to 100"),
+        ("mix mix.wav mix.wav --out nothing/../mix.wav", 1, "would replace an input"),
+        ("mix mix.wav mix.wav --out nothing", 1, "end it in .wav"),
+        ("evaluate nothing", 1, "no audio files"),
+        ("evaluate --mixtures 0", 2, "from 1"),
+        ("identify mix.wav --enrol nothing", 1, "nothing"),
+    ],
+)
+def test_a_mistake_gets_one_line(run, command, status, cause):
+    Path("nothing").mkdir()
+    (error,) = run(command, status=status)[1]
+    assert cause in error
+    assert sorted(path.name for path in Path().iterdir()) == ["mix.wav", "nothing"]
+
+
+class TestMix:
+    def test_the_sources_are_at_the_tir_and_sum_to_the_mixture(self, run):
+        run("mix --tir -6 --trim --sources --out new/a.flac", JUNE, CARLO)
+        both, first, second = (audio.read(f"new/a{r}.flac") for r in ("", ".target", ".interferer"))
+        assert 20 * np.log10(first.std() / second.std()) == pytest.approx(-6, abs=0.01)
+        assert np.abs(first + second - both).max() < 1e-4
+        assert len(both) == min(len(audio.read(JUNE)), len(audio.read(CARLO)))
+
+    def test_the_longer_talker_is_kept_whole(self, run):
+        run("mix --out a.wav mix.wav", JUNE)
+        assert len(audio.read("a.wav")) == len(audio.read(JUNE))
+
+    def test_a_silent_talker(self, run):
+        audio.write("quiet.wav", np.zeros(RATE))
+        (error,) = run("mix mix.wav quiet.wav --out a.wav", status=1)[1]
+        assert "quiet.wav: the interferer is silent" in error
+
+
+def test_evaluate_needs_no_praat(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "parselmouth", None)
+    out, _ = run("evaluate --method sapvr --mixtures 2 --format csv")
+    table = pd.read_csv(io.StringIO(out)).query("pairs == 'all'")
+    assert table["figure"].tolist() == ["hits", "false_alarms", "eer"]
+    assert (table["low"] <= table["value"]).all() and (table["value"] <= table["high"]).all()
+
+
+def test_identify_names_both_talkers_as_text(run):
+    for speaker, name in {"june": "=june", "carlo": "Carlo, F.", "allison": "allison"}.items():
+        Path("known", name).mkdir(parents=True)
+        for number in (2, 3, 4):
+            shutil.copy(BUNDLED / f"{speaker}-0{number}.flac", Path("known", name))
+    out, errors = run("identify missing.wav mix.wav --enrol known", status=1)
+    (row,) = pd.read_csv(io.StringIO(out)).itertuples()
+    assert (row.file, {row.first, row.second}) == ("mix.wav", {"'=june", "Carlo, F."})
+    assert len(errors) == 1
+
+
+class TestSeparate:
+    def test_the_talkers_line_up_with_the_input(self, run):
+        samples = soxr.resample(MIXTURE, RATE, 44100)[:-7]
+        audio.write("cd.wav", samples, sr=44100)
+        run("separate cd.wav --out out")
+        (first, rate), (second, _) = (soundfile.read(f"out/cd.talker{k}.wav") for k in (1, 2))
+        assert (rate, len(first), len(second)) == (44100, len(samples), len(samples))
+        assert np.std(first + second - samples) < 0.01 * samples.std()
+
+    def test_no_result_replaces_an_input(self, run):
+        shutil.copy("mix.wav", "mix.talker1.wav")
+        run("separate mix.wav mix.talker1.wav")
+        assert Path("mix.talker1.wav").read_bytes() == Path("mix.wav").read_bytes()
+        assert len(list(Path().glob("*.wav"))) == 6
