@@ -42,6 +42,13 @@ parts:
     chapters:
       - glob: book/manual/*
       - file: book/api
+        sections:
+          - file: book/api/running
+          - file: book/api/speech
+          - file: book/api/voicing
+          - file: book/api/usable
+          - file: book/api/systems
+          - file: book/api/showing
   - caption: Appendices
     chapters:
       - file: book/syllabus

@@ -15,6 +15,7 @@ import soundfile
 from IPython.display import HTML, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from . import plots
 from .framing import RATE
@@ -94,14 +95,20 @@ def table(
     data: pd.DataFrame | pd.Series, caption: str = "", *, digits: int = 1, index: bool = True
 ) -> None:
     """Show every row of a table, with its decimals rounded to `digits` places."""
-    style = pd.DataFrame(data).style.format(precision=digits, na_rep="–", escape="html")
-    style.format_index(escape="html", precision=digits).format_index(escape="html", axis="columns")
+    data = pd.DataFrame(data).rename_axis(index=_escaped, columns=_escaped)
+    style = data.style.format(precision=digits, na_rep="–", escape="html")
+    for axis in (0, 1):
+        style.format_index(escape="html", precision=digits, axis=axis)
     style.set_caption(escape(caption)).set_table_attributes('class="dataframe"')
     html = (style if index else style.hide()).to_html()
     display(HTML(f'<div class="results" tabindex="0" style="overflow-x: auto">{html}</div>'))
 
 
-def check(passed: object, hint: str) -> None:
+def _escaped(name: object) -> str | None:
+    return None if name is None else escape(str(name))
+
+
+def check(passed: ArrayLike, hint: str) -> None:
     """Tell a student that an answer is right, or raise `AssertionError` with a hint.
 
     Examples

@@ -4,6 +4,7 @@ Each function draws on the Matplotlib axes that it is given, with time in second
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -11,6 +12,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from matplotlib.rcsetup import cycler
 from numpy.typing import ArrayLike
 
 from .framing import RATE, Framing
@@ -27,14 +29,15 @@ COLORS = {
     "mixture": INK,
     "usable": GREEN,
     "unusable": PURPLE,
+    "overlap": VERMILION,
     "U/U": GREY,
     "V/U": SKY,
     "V/V": ORANGE,
 }
 """What each colour means, throughout the book."""
 
-STYLE = {
-    "axes.prop_cycle": mpl.cycler(color=[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK]),
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, INK]),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",
@@ -102,12 +105,17 @@ def shade(
 
 
 def ribbon(ax: Axes, times: ArrayLike, rows: Mapping[str, ArrayLike]) -> None:
-    """Draw a named strip for each column of states (``"V/U"``) or of usable flags."""
+    """Draw a named strip for each column of states (``"V/U"``) or of flags.
+
+    Flags mean usable speech, unless their row is named "Overlap".
+    """
     used: dict[str, str] = {}
-    for index, values in enumerate(map(np.asarray, rows.values())):
+    for index, (label, row) in enumerate(rows.items()):
+        values = np.asarray(row)
         span = (1 - (index + 0.9) / len(rows), 0.8 / len(rows))
+        meaning = "overlap" if label == "Overlap" else "usable"
         states = {} if values.dtype == bool else {name: values == name for name in STATES}
-        for name, flags in (states or {"usable": values}).items():
+        for name, flags in (states or {meaning: values}).items():
             used[name] = COLORS[name]
             shade(ax, times, flags, color=COLORS[name], alpha=1, span=span)
     ax.set(ylim=(len(rows) - 0.5, -0.5), xlabel="Time (s)")
@@ -138,6 +146,8 @@ def overview(signal: np.ndarray, frames: pd.DataFrame, *, title: str = "") -> Fi
     ['Amplitude', 'Frequency (kHz)']
     """
     decisions = {name.title(): frames[name] for name in ("state", "usable") if name in frames}
+    if "p_cochannel" in frames:
+        decisions["Overlap"] = frames["p_cochannel"] > 0.5
     with mpl.rc_context(STYLE):
         figure = Figure(figsize=(8, 4), dpi=130)
         axes = stack(figure, [1.1, 2.2] + [0.35 * len(decisions)] * bool(decisions))

@@ -16,23 +16,23 @@ NO_BROWSER = (
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     """Start ``$CHROMIUM``, else the one on the path, else Playwright's own."""
     with sync_playwright() as playwright:
         candidates = [os.environ.get("CHROMIUM"), *NAMES, playwright.chromium.executable_path]
         path = next(filter(None, (shutil.which(name) for name in candidates if name)), None)
         if path is None:
             raise FileNotFoundError(NO_BROWSER)
-        browser = playwright.chromium.launch(executable_path=path)
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
         try:
             yield browser
         finally:
             browser.close()
 
 
-def load(page: Page, file: Path) -> None:
-    """Open a built page, and wait for its maths and widgets."""
-    page.goto(file.resolve().as_uri(), timeout=120_000)
+def load(page: Page, file: Path | str) -> None:
+    """Open a built page, by its path or address, and wait for its maths and widgets."""
+    page.goto(file if isinstance(file, str) else file.resolve().as_uri(), timeout=120_000)
     page.evaluate(
         "async () => { await window.MathJax?.startup?.promise; await document.fonts.ready }"
     )

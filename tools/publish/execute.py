@@ -82,7 +82,7 @@ def execute(path: Path, cache: Path, context: str) -> NotebookNode:
     cells = [cell for cell, source in zip(notebook.cells, sources, strict=True) if source]
     for cell, done in zip(cells, result.cells, strict=True):
         if cell.cell_type == "code":
-            cell.outputs = done.outputs
+            cell.outputs = _join_streams(done.outputs)
         else:
             cell.source = _fill(cell.source, done.outputs[-1].data["application/json"])
     notebook.metadata.update(result.metadata)  # the language, and the state of the widgets
@@ -105,6 +105,17 @@ def _code(cell: NotebookNode) -> str:
 def _fill(prose: str, values: list[str]) -> str:
     remaining = iter(values)
     return EVAL.sub(lambda _: plain(next(remaining)), prose)
+
+
+def _join_streams(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Join printed text, which a kernel sends in pieces that depend on timing."""
+    joined: list[NotebookNode] = []
+    for output in outputs:
+        if joined and output.output_type == "stream" and joined[-1].get("name") == output.name:
+            joined[-1].text += output.text
+        else:
+            joined.append(output)
+    return joined
 
 
 def _run(program: list[str], path: Path) -> NotebookNode:

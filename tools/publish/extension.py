@@ -1,5 +1,6 @@
 """The Sphinx extension that runs the chapters side by side and hands Sphinx the results."""
 
+import fnmatch
 import re
 import time
 from pathlib import Path
@@ -12,11 +13,12 @@ from sphinx.environment import BuildEnvironment
 from sphinx.errors import SphinxError
 from sphinx.util import logging
 
-from . import vendor
+from . import ROOT, vendor
 from .cells import for_book
 from .execute import NotebookError, execute, fingerprint
 
 MAX_JOBS = 8
+MODULES = re.compile(r"^\.\. modules: (.+)$", re.MULTILINE)
 logger = logging.getLogger(__name__)
 executed: dict[str, str] = {}
 
@@ -27,6 +29,9 @@ def setup(app: Sphinx) -> None:
     app.connect("env-get-outdated", lambda app, env, *_: _notebooks(env, env.found_docs))
     app.connect("env-before-read-docs", run_notebooks)
     app.connect("source-read", replace_source)
+    app.connect("source-read", list_modules)
+    app.setup_extension("sphinx.ext.autodoc")
+    app.connect("autodoc-skip-member", skip_tuple_fields)
     app.connect("build-finished", add_scripts)
 
 
@@ -62,6 +67,30 @@ def replace_source(app: Sphinx, page: str, source: list[str]) -> None:
             cells = [nbformat.v4.new_markdown_cell(title)]
             title = nbformat.writes(nbformat.v4.new_notebook(cells=cells))
         source[0] = title
+
+
+def list_modules(app: Sphinx, page: str, source: list[str]) -> None:
+    """Expand ``.. modules: PATTERN...`` into a section for each library module that matches."""
+
+    def sections(line: re.Match[str]) -> str:
+        return "\n".join(
+            f"{name}\n{'~' * len(name)}\n\n.. automodule:: cochannel_lib.{name}\n   :members:\n"
+            for name in modules(line[1].split())
+        )
+
+    source[0] = MODULES.sub(sections, source[0])
+
+
+def modules(patterns: list[str]) -> list[str]:
+    """Name the library's modules that match each pattern in turn."""
+    files = (ROOT / "cochannel_lib").rglob("*.py")
+    paths = (file.relative_to(ROOT / "cochannel_lib").with_suffix("") for file in files)
+    names = sorted(".".join(path.parts).removesuffix(".__init__") for path in paths)
+    return list(dict.fromkeys(name for one in patterns for name in fnmatch.filter(names, one)))
+
+
+def skip_tuple_fields(app: Sphinx, what: str, name: str, member: object, *_: object) -> bool | None:
+    return str(member.__doc__).startswith("Alias for field number") or None
 
 
 def add_scripts(app: Sphinx, error: Exception | None) -> None:
