@@ -54,10 +54,11 @@ def figure(caption: str, *, alt: str, name: str = "", fig: Figure | None = None)
     fig.savefig(file, format="png", dpi=150, facecolor="white")
     plt.close(fig)
     png = b64encode(file.getvalue()).decode()
+    label = name and f"<code>{escape(name)}</code> "  # where the book has the figure's number
     html = (
         f'<figure><img alt="{escape(alt)}" src="data:image/png;base64,{png}" '
         f'width="{fig.get_figwidth() * 100:.0f}" style="max-width: 100%; height: auto">'
-        f"<figcaption>{escape(caption)}</figcaption></figure>"
+        f"<figcaption>{label}{escape(caption)}</figcaption></figure>"
     )
     about = {"caption": caption, "alt": alt, "name": name}
     display(HTML(html), metadata={"figure": about})  # from which the book numbers it

@@ -21,7 +21,10 @@ def tagged(tag, source, make=new_code_cell):
     return make(source, metadata={"tags": [tag]})
 
 
-def test_a_notebook_runs_again_only_for_new_code_or_a_new_context(tmp_path):
+def test_a_notebook_runs_again_only_for_new_code_or_a_new_context(tmp_path, monkeypatch):
+    warnings = []
+    monkeypatch.setattr(execute.logger, "warning", warnings.append)
+
     def run(context, words="is", start=1):
         path = save(
             tmp_path / "page.ipynb",
@@ -35,6 +38,7 @@ def test_a_notebook_runs_again_only_for_new_code_or_a_new_context(tmp_path):
         return cells[1].source, cells[3].source, len((tmp_path / "runs").read_text())
 
     assert run("one") == (r"x is 1.0, by \*me\*", "then 2", 1)
+    assert len(warnings) == 1 and "is 1.0 in the prose but 2.0 at the end" in warnings[0]
     assert run("one", words="was") == (r"x was 1.0, by \*me\*", "then 2", 1)
     assert run("one", start=5)[1:] == ("then 6", 2)
     assert run("two", start=5)[2] == 3
@@ -96,6 +100,12 @@ def test_students_get_the_check_without_the_solution(chapter):
     expected = [EXERCISE, "# Your answer", "assert total == 3", "## Further reading"]
     assert [cell.source for cell in cells] == expected
     assert chapter.cells[3].metadata.tags == ["check"]  # the source is untouched
+
+
+def test_students_get_references_in_words():
+    text = "{cite:t}`mahgoub` on {term}`frames <frame>` {cite:p}`liu2002,takens1981`"
+    (cell,) = for_students(new_notebook(cells=[new_markdown_cell(text)])).cells
+    assert cell.source == "Mahgoub and Dansereau (2005) on frames (Liu et al., 2002; Takens, 1981)"
 
 
 def test_the_book_folds_a_solution_and_its_check(chapter, tmp_path):

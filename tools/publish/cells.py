@@ -7,6 +7,7 @@
 import re
 from base64 import b64decode
 from copy import deepcopy
+from functools import cache
 from hashlib import sha256
 from itertools import groupby
 from os.path import relpath
@@ -14,10 +15,14 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
+from pybtex.database import BibliographyData, parse_file
+from pybtex.richtext import Text
 
+from . import ROOT
 from .execute import NotebookError, plain
 
 EXERCISE = re.compile(r"\{exercise\}.*\n(?::.*\n)*?:label: *(\S+)")
+BOOK_ROLE = re.compile(r"\{(cite(?::\w+)?|numref|term)\}`([^`]+)`")
 MATHS = re.compile(r"\$([^$<]+)\$")
 TABLE = '<div class="results"'  # how `cochannel_lib.notebook.table` begins
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -35,10 +40,10 @@ def for_git(notebook: NotebookNode) -> NotebookNode:
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         cell.metadata = {"tags": tags} if (tags := cell.metadata.get("tags")) else {}
-        if tagged(cell, "hide-input", "hide-cell", "solution"):
-            cell.metadata["jupyter"] = {"source_hidden": True}
         if cell.cell_type == "code":
             cell.update(outputs=[], execution_count=None)
+            if tagged(cell, "hide-input", "hide-cell", "solution"):
+                cell.metadata["jupyter"] = {"source_hidden": True}
     return notebook
 
 
@@ -55,7 +60,32 @@ def for_students(notebook: NotebookNode) -> NotebookNode:
     for cell in cells:
         if tagged(cell, "check"):  # so that Run All goes on past an exercise not yet done
             cell.metadata.tags.append("raises-exception")
+        if cell.cell_type == "markdown":
+            cell.source = BOOK_ROLE.sub(lambda role: _in_words(*role.groups()), cell.source)
     return for_git(NotebookNode({**notebook, "cells": cells}))
+
+
+def _in_words(role: str, target: str) -> str:
+    """Spell out a reference that JupyterLab cannot follow without the rest of the book."""
+    if not role.startswith("cite"):
+        words = re.sub(r"\s*<.*>", "", target, flags=re.DOTALL)
+        return words if role == "term" else f"`{words}`"  # `notebook.figure` shows that name
+    works = []
+    for key in re.sub(r"\{.*?\}", "", target).split(","):
+        entry = _bibliography().entries[key.strip()]
+        names = [
+            Text.from_latex(" ".join(person.prelast_names + person.last_names)).render_as("text")
+            for person in entry.persons["author"]
+        ]
+        authors = " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+        year = entry.fields.get("year", "n.d.")
+        works.append(f"{authors} ({year})" if role == "cite:t" else f"{authors}, {year}")
+    return "; ".join(works) if role == "cite:t" else f"({'; '.join(works)})"
+
+
+@cache
+def _bibliography() -> BibliographyData:
+    return parse_file(ROOT / "book" / "references.bib", encoding="utf-8")
 
 
 def for_book(notebook: NotebookNode, page: Path, images: Path) -> NotebookNode:

@@ -13,16 +13,28 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
+from sphinx.util import logging
 
 from . import ROOT
 
 EVAL = re.compile(r"\{eval\}`([^`]+)`")
 """A value in the prose. JupyterLab evaluates the same role against its live kernel."""
 
+AGAIN = """
+def _again(expression):
+    try:
+        return str(eval(expression, globals()))
+    except Exception as error:
+        return repr(error)
+display({{"application/json": list(map(_again, {}))}}, raw=True)
+"""
+"""A last cell that evaluates them all again: Run All does so only after every code cell."""
+
 ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1"
 )
 CELL_SECONDS = 1800
+logger = logging.getLogger(__name__)
 
 
 class NotebookError(Exception):
@@ -66,7 +78,9 @@ def execute(path: Path, cache: Path, context: str) -> NotebookNode:
     """
     notebook = nbformat.read(path, as_version=4)
     sources = [_code(cell) for cell in notebook.cells]
-    program = [source for source in sources if source]
+    prose = [cell.source for cell in notebook.cells if cell.cell_type == "markdown"]
+    expressions = [expression for text in prose for expression in EVAL.findall(text)]
+    program = [*filter(None, sources), AGAIN.format(expressions)]
     stored = cache / path.stem / f"{_digest([context, program])}.json"
     if stored.exists():
         result = nbformat.from_dict(json.loads(stored.read_text("utf-8")))
@@ -80,11 +94,20 @@ def execute(path: Path, cache: Path, context: str) -> NotebookNode:
         partial.replace(stored)
 
     cells = [cell for cell, source in zip(notebook.cells, sources, strict=True) if source]
-    for cell, done in zip(cells, result.cells, strict=True):
+    *results, again = result.cells
+    values = []
+    for cell, done in zip(cells, results, strict=True):
         if cell.cell_type == "code":
             cell.outputs = _join_streams(done.outputs)
         else:
-            cell.source = _fill(cell.source, done.outputs[-1].data["application/json"])
+            values += _values(done)
+            cell.source = _fill(cell.source, _values(done))
+    for expression, first, last in zip(expressions, values, _values(again), strict=True):
+        if first != last:
+            logger.warning(
+                f"{path.name}: {expression} is {first} in the prose but {last} at the end, which "
+                "JupyterLab's Run All would show; rename the variable that a later cell changes"
+            )
     notebook.metadata.update(result.metadata)  # the language, and the state of the widgets
     return notebook
 
@@ -100,6 +123,10 @@ def _code(cell: NotebookNode) -> str:
         return cell.source.strip()
     values = "".join(f"    str({expression}),\n" for expression in EVAL.findall(cell.source))
     return values and f'display({{"application/json": [\n{values}]}}, raw=True)'
+
+
+def _values(cell: NotebookNode) -> list[str]:
+    return cell.outputs[-1].data["application/json"]
 
 
 def _fill(prose: str, values: list[str]) -> str:
