@@ -48,8 +48,7 @@ def label_segments(
     if "p_cochannel" in frames:
         from .systems.detect import overlap_regions
 
-        decided = frames.assign(p_cochannel=frames["p_cochannel"] > overlap_threshold)
-        tables["overlap"] = overlap_regions(decided, **joining)
+        tables["overlap"] = overlap_regions(frames, threshold=overlap_threshold, **joining)
     for state in STATES if "state" in frames else ():
         tables[state] = find_segments(times, frames["state"] == state, **joining)
     if not tables:
@@ -81,15 +80,19 @@ def write_rttm(path: str | Path, segments: pd.DataFrame, *, name: str) -> None:
 
 def write_textgrid(path: str | Path, segments: pd.DataFrame, *, seconds: float) -> None:
     """Save segments for Praat, a tier for each label, to go with a sound that lasts `seconds`."""
-    from praatio.textgrid import IntervalTier, Textgrid
-
+    # TextGrid libraries hold the whole text in memory, which is too much for a long recording.
     seconds = float(np.max(segments["end_s"].to_numpy(), initial=seconds))
-    grid = Textgrid(0, seconds)
-    for label, rows in segments.groupby("label", observed=False):
-        intervals = list(rows[["start_s", "end_s", "label"]].itertuples(index=False))
-        grid.addTier(IntervalTier(label, intervals, 0, seconds))
-    with replacing(path) as unfinished:
-        grid.save(str(unfinished), "short_textgrid", includeBlankSpaces=True)
+    tiers = segments.groupby("label", observed=False)
+    with replacing(path) as unfinished, unfinished.open("w", encoding="utf-8") as file:
+        file.write('File type = "ooTextFile"\nObject class = "TextGrid"\n\n')
+        file.write(f"0\n{seconds}\n<exists>\n{len(tiers.size())}\n")
+        for label, rows in tiers:
+            # A tier has no holes: blank intervals alternate with the segments.
+            edges = np.r_[0, rows[["start_s", "end_s"]].to_numpy().ravel(), seconds]
+            kept = np.flatnonzero(np.diff(edges) > 0)
+            texts = ("", str(label).replace('"', '""'))
+            file.write(f'"IntervalTier"\n"{texts[1]}"\n0\n{seconds}\n{len(kept)}\n')
+            file.writelines(f'{edges[k]}\n{edges[k + 1]}\n"{texts[k % 2]}"\n' for k in kept)
 
 
 def _write_rows(path: str | Path, table: pd.DataFrame, separator: bytes, heading: str = "") -> None:

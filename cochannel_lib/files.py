@@ -1,6 +1,7 @@
 """Finding audio files, reading small tables, and writing a file whole or not at all."""
 
 import csv
+import errno
 import io
 import os
 import tempfile
@@ -23,7 +24,8 @@ def blaming(path: str | Path) -> Iterator[None]:
     except (OSError, ValueError) as error:
         cause = str(error).removeprefix(f"{path}: ")
         if isinstance(error, OSError) and error.strerror:
-            cause = f"{error.strerror.lower()}; check the path and its permissions"
+            what = "free space" if error.errno == errno.ENOSPC else "path and its permissions"
+            cause = f"{error.strerror.lower()}; check the {what}"
         raise ValueError(f"{path}: {cause}") from error
 
 
@@ -82,9 +84,9 @@ def read_columns(path: Path, columns: Mapping[str, tuple[str, ...]]) -> dict[int
                 return {
                     line: [row[place] if place < len(row) else "" for place in places]
                     for line, row in rows[index + 1 :]
-                    if any(row) and row != header and not row[0].startswith("#")
+                    if any(row) and row != header and not row[0].startswith("# ")
                 }
-    raise ValueError(f"{path}: it has no headings; make its first line {','.join(columns)}")
+    raise ValueError(f"{path}: it lacks a heading; make its first line {','.join(columns)}")
 
 
 @contextmanager

@@ -13,7 +13,7 @@ import soxr
 
 from cochannel_lib import analyze, audio, export, mix
 from cochannel_lib.cli import main
-from cochannel_lib.cli.batch import LEDGER, choose_stems
+from cochannel_lib.cli.names import LEDGER, Names
 from cochannel_lib.corpus import BUNDLED
 from cochannel_lib.framing import RATE
 
@@ -159,7 +159,19 @@ class TestAnalyze:
     ],
 )
 def test_equal_stems_are_told_apart(paths, stems):
-    assert choose_stems([Path(path) for path in paths], Path(), [".csv"]) == stems
+    assert Names(Path()).choose([Path(path) for path in paths], [".csv"]) == stems
+
+
+def test_runs_at_the_same_time_cannot_share_a_stem():
+    first, second = Names(Path()), Names(Path())
+    first.claim("x", Path("a/x.wav"))
+    with pytest.raises(ValueError, match="another run"):
+        second.claim("X", Path("b/X.wav"))
+
+
+def test_a_stem_is_free_once_its_results_are_deleted():
+    Names(Path()).claim("x", Path("a/x.wav"))
+    assert Names(Path()).choose([Path("b/x.wav")], [".csv"]) == ["x"]
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,7 @@ def test_voiced_intervals(tmp_path, text):
     assert np.flatnonzero(np.diff(voiced)).tolist() == [1600, 3200, 8000, 12000]
 
 
-@pytest.mark.parametrize("row", ["0.2,0.1", "100,200", "0.1,", "0.1,nan", "soon,later"])
+@pytest.mark.parametrize("row", ["0.2,0.1", "100,200", "0.1,", "0.1,nan", "#N/A,0.2", "soon,later"])
 def test_faulty_intervals(tmp_path, row):
     (tmp_path / "a.csv").write_text(f"start_s,end_s\n{row}\n")
     with pytest.raises(ValueError, match=r"a\.csv: line 2 .* in seconds"):

@@ -108,7 +108,7 @@ class Converter:
         return self._average(np.ascontiguousarray(piece.T)) if piece.shape[1] > 1 else piece[:, 0]
 
     def _average(self, rows: np.ndarray) -> np.ndarray:
-        centred = rows - rows.mean(axis=1, keepdims=True, dtype=float)
+        centred = rows - rows.mean(axis=1, keepdims=True)
         self._covariance += centred @ centred.T
         for k in range(1, self.channels):
             signed = self._covariance * np.outer(self._signs, self._signs)
@@ -123,7 +123,7 @@ class Converter:
         if centred.shape[1] < 256 * step:
             return 0.0
         windows = Framing(length=256, hop=256).split(centred[:, ::step])
-        spectra = np.fft.rfft(windows * np.hanning(256))
+        spectra = np.fft.rfft(windows * np.hanning(256).astype(np.float32))
         apart = np.sum(np.abs(spectra) ** 2, axis=0)
         together = np.abs(np.einsum("c,cwf->wf", self._signs, spectra)) ** 2
         energy = apart.sum(axis=1)

@@ -87,7 +87,8 @@ class Decoder:
     def _promises_length(self) -> bool:
         """Tell whether `expected_seconds` is the audio's own length, and not an estimate."""
         if self._container.format.name == "mp3":  # an estimate would fit in the file
-            return self.expected_seconds * (self._track.bit_rate or 0) / 8 > self._container.size
+            promised = self.expected_seconds * (self._track.bit_rate or 0) / 8
+            return promised > (self._container.size or 0)
         alone = len(self._container.streams) == 1
         guessed = self._container.format.name in ("aac", "amr", "asf")
         return not guessed and (alone or bool(self._track.duration))

@@ -1,22 +1,15 @@
 """Doing one job for many files, so that a bad file stops nothing and no result is lost."""
 
 import glob
-import json
 import os
 import re
 import sys
-import unicodedata
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 from ..files import blaming, find_audio, scratch
-
-LEDGER = ".cochannel-inputs.jsonl"
-"""Records, in a folder of results, which input each stem belongs to."""
+from .names import Names
 
 
 class Outcome(NamedTuple):
@@ -46,20 +39,6 @@ def say(message: str, *, error: bool = False) -> None:
 def complain(message: str) -> None:
     """Print an error or a warning."""
     say(f"cochannel: {message}", error=True)
-
-
-def same_file(path: Path) -> object:
-    """Give a key that is equal for all the names of one file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return path
-    return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
-
-
-def fold(name: str) -> str:
-    """Give a key that is equal for names that macOS or Windows cannot tell apart."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 class Batch:
@@ -121,13 +100,12 @@ class Batch:
                 if path in self.named
                 or not (path.name.endswith(tuple(endings)) and path.parent.samefile(out))
             ]
-            stems = choose_stems(self.paths, out, endings)
-            done = 0
+            names, done = Names(out), 0
+            stems = names.choose(self.paths, endings)
             for index, line in self.run(job, [unfinished / stem for stem in stems]):
                 path, stem = self.paths[index], stems[index]
                 try:
-                    with blaming(out / LEDGER), (out / LEDGER).open("a") as ledger:
-                        ledger.write(json.dumps([stem, _seen_from(out, path)]) + "\n")
+                    names.claim(stem, path)
                     for name in (stem + ending for ending in endings):
                         with blaming(out / name):
                             (unfinished / name).replace(out / name)
@@ -139,54 +117,6 @@ class Batch:
         if done + self.failures > 1:
             say(f"{done} of {done + self.failures} files done")
         return int(self.failures > 0)
-
-
-def choose_stems(paths: Sequence[Path], out: Path, endings: Sequence[str]) -> list[str]:
-    """Name each file's results: by its stem, unless that would replace an input or other results.
-
-    Otherwise by the first of FOLDER-STEM, STEM.SUFFIX and STEM-2, STEM-3, ... that is free.
-    """
-    owners = {}  # of the stems that still have results in `out`
-    with blaming(out):
-        present = {fold(path.name[:dot]) for path in out.iterdir() for dot in _dots(path.name)}
-        for line in (out / LEDGER).read_bytes().splitlines() if (out / LEDGER).exists() else []:
-            with suppress(ValueError):  # a line that a power cut left unfinished
-                stem, source = json.loads(line)
-                if fold(stem) in present:
-                    owners[fold(stem)] = (stem, source)
-    earlier = {source: stem for stem, source in owners.values()}
-    inputs = {same_file(path) for path in paths}
-    options = [(p.stem, f"{p.absolute().parent.name}-{p.stem}", p.name) for p in paths]
-    wanted = Counter(fold(option) for own in options for option in set(own))
-    taken, stems, numbers = set(owners), [], dict[str, Iterator[int]]()
-
-    def harmless(stem: str) -> bool:
-        return all(same_file(out / (stem + ending)) not in inputs for ending in endings)
-
-    for path, own in zip(paths, options, strict=True):
-        stem = earlier.get(_seen_from(out, path))
-        if stem is None or not harmless(stem):
-            numbered = (f"{path.stem}-{n}" for n in numbers.setdefault(path.stem, count(2)))
-            choices = chain(
-                (option for option in own if wanted[fold(option)] == 1),
-                (option for option in numbered if fold(option) not in wanted),
-            )
-            stem = next(one for one in choices if fold(one) not in taken and harmless(one))
-        taken.add(fold(stem))
-        stems.append(stem)
-    return stems
-
-
-def _dots(name: str) -> list[int]:
-    return [index for index, char in enumerate(name) if char == "."]
-
-
-def _seen_from(out: Path, path: Path) -> str:
-    """Give a path that stays true when a project's inputs and results move together."""
-    try:
-        return os.path.relpath(os.path.realpath(path), os.path.realpath(out))
-    except ValueError:  # on another drive
-        return os.path.realpath(path)
 
 
 def _attempt(job: Callable[..., Outcome], path: Path, *more: object) -> Outcome:

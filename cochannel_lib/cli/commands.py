@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING
 from ..files import blaming
 from ..methods import DEFAULT
 from .arguments import LABELS, SEGMENT_FILES
-from .batch import Batch, Outcome, complain, printable, same_file, say
+from .batch import Batch, Outcome, complain, printable, say
+from .names import same_file
 
 if TYPE_CHECKING:
     import numpy as np
@@ -60,7 +61,8 @@ def _analyze_file(options: Namespace, path: Path, base: Path) -> Outcome:
     from .. import analysis, audio, export
 
     recording = audio.Recording(path, channel=options.channel)
-    frames = analysis.analyze_stream(_with_progress(recording, options), options.method)
+    pieces = _with_progress(recording) if options.jobs == 1 else iter(recording)
+    frames = analysis.analyze_stream(pieces, options.method)
     held = recording.converter
     if options.threshold is not None:
         frames["usable"] = frames["p_usable"] > options.threshold
@@ -81,10 +83,10 @@ def _analyze_file(options: Namespace, path: Path, base: Path) -> Outcome:
     if options.labels:
         labels = [label for label in segments["label"].cat.categories if label in options.labels]
         segments = segments.assign(label=segments["label"].cat.set_categories(labels)).dropna()
-    writers = {
-        "csv": partial(export.write_csv),
+    writers: dict[str, Callable] = {
+        "csv": export.write_csv,
         "textgrid": partial(export.write_textgrid, seconds=held.seconds),
-        "audacity": partial(export.write_audacity),
+        "audacity": export.write_audacity,
         "rttm": partial(export.write_rttm, name=base.name),
     }
     for name in options.segments:
@@ -92,11 +94,10 @@ def _analyze_file(options: Namespace, path: Path, base: Path) -> Outcome:
     return Outcome(f"{held}; {options.method}: {summary}", held.warnings)
 
 
-def _with_progress(recording: Recording, options: Namespace) -> Iterator[np.ndarray]:
+def _with_progress(recording: Recording) -> Iterator[np.ndarray]:
     from tqdm import tqdm
 
-    hidden = True if options.jobs > 1 else None  # None: unless there is a terminal
-    with tqdm(unit="s", leave=False, delay=1, disable=hidden) as progress:
+    with tqdm(unit="s", leave=False, delay=1, disable=None) as progress:
         for piece in recording:
             yield piece
             progress.total = round(recording.expected_seconds)
@@ -183,7 +184,8 @@ def identify(options: Namespace) -> int:
     from ..systems.identify import enrol
 
     batch = Batch(vars(options).pop("files"), jobs=options.jobs)
-    job = partial(_identify_file, options, enrol(options.enrol))
+    with blaming(options.enrol):
+        job = partial(_identify_file, options, enrol(options.enrol))
     say("file,first,second")
     for _, line in batch.run(job):
         say(line)
