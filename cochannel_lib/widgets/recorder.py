@@ -12,9 +12,6 @@ from ..voicing import net
 from . import kit
 from .packing import deflate, pack
 
-MAX_MINUTES = 30
-"""A browser decodes a whole file at once, so longer recordings are left to the command line."""
-
 
 class Recorder(AnyWidget):
     """Analyse a reader's own audio with the network, and offer the labels for download.
@@ -33,6 +30,8 @@ class Recorder(AnyWidget):
         In JupyterLab, the last signal and the table that `analyze` made of it; until then, None.
     """
 
+    MAX_MINUTES = 30  # a browser decodes a whole file at once
+
     _esm = kit.bundle("listen", "network", "recorder")
     _css = kit.CSS
     packed = traitlets.Unicode().tag(sync=True)
@@ -45,7 +44,7 @@ class Recorder(AnyWidget):
             "frames": vars(net.NET.frames),
             "context": net.NET.context,
             "blockSeconds": BLOCK_SECONDS,
-            "maxMinutes": MAX_MINUTES,
+            "maxMinutes": self.MAX_MINUTES,
             "opposite": OPPOSITE,
             "stateKey": [*kit.STATE_KEY.items()],
             "usableKey": [*kit.USABLE_KEY.items()],
@@ -58,7 +57,7 @@ class Recorder(AnyWidget):
         self.on_msg(self._receive)
 
     def _receive(self, _: AnyWidget, message: dict, buffers: list[memoryview]) -> None:
-        """Collect a signal, which comes in pieces to fit Jupyter's messages, and answer the last."""
+        """Collect a signal, sent in pieces to fit Jupyter's messages, and answer the last."""
         if message["first"]:
             self._pieces = []
         self._pieces.append(np.frombuffer(buffers[0], "<f4"))

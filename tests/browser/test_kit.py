@@ -141,4 +141,11 @@ def test_on_paper_it_is_a_figure_with_its_settings(page, show):
     page.emulate_media(media="print")
     expect(page.locator("g path")).to_have_css("stroke", "rgb(0, 0, 0)")
     assert page.locator("input:visible, button:visible").count() == 0
-    assert page.locator("body").inner_text().split()[:6] == "Print Gain 1 dB Kind one".split()
+    assert page.locator("body").inner_text().split()[:6] == [
+        "Print",
+        "Gain",
+        "1",
+        "dB",
+        "Kind",
+        "one",
+    ]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import sys
@@ -18,6 +19,19 @@ from cochannel_lib.widgets.tir import tir_explorer
 
 tir_explorer(paper_mixtures(count=1)[0].sources)"""
 
+SETTINGS = {
+    "config/labconfig/page_config.json": {"buildCheck": False},
+    "settings/@jupyterlab/apputils-extension/themes.jupyterlab-settings": {
+        "theme": "JupyterLab Dark"
+    },
+    "settings/@jupyterlab/cell-toolbar-extension/plugin.jupyterlab-settings": {
+        "showToolbar": False  # it throws an error on cells that jupyterlab-myst renders
+    },
+    "settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings": {
+        "windowingMode": "none"  # draw the cells that are out of sight too
+    },
+}
+
 
 @pytest.fixture
 def lab(tmp_path):
@@ -26,13 +40,14 @@ def lab(tmp_path):
     notebook.cells.append(nbformat.v4.new_code_cell(TIR_CELL))
     nbformat.write(notebook, tmp_path / "chapter.ipynb")
 
-    settings = tmp_path / "settings" / "@jupyterlab" / "notebook-extension"
-    settings.mkdir(parents=True)  # draw the cells that are out of sight too
-    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    for name, setting in SETTINGS.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(json.dumps(setting))
     token = secrets.token_hex()
     private = {
         "JUPYTER_TOKEN": token,
         "JUPYTER_RUNTIME_DIR": tmp_path / "runtime",
+        "JUPYTER_DATA_DIR": tmp_path / "data",
         "JUPYTER_CONFIG_DIR": tmp_path / "config",
         "JUPYTERLAB_SETTINGS_DIR": tmp_path / "settings",
         "JUPYTERLAB_WORKSPACES_DIR": tmp_path / "workspaces",
@@ -62,7 +77,7 @@ def address(server, runtime):
     pytest.fail("JupyterLab did not start")
 
 
-def test_a_chapter_runs_live(page, lab):
+def test_a_chapter_runs_live(page, lab, problems):
     page.goto(lab)
     page.wait_for_function(
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle'"
@@ -73,6 +88,7 @@ def test_a_chapter_runs_live(page, lab):
     explorer = page.get_by_role("group", name="Mix two talkers")
     drawing = explorer.get_by_role("img").first
     expect(drawing).not_to_be_empty()
+    expect(drawing.locator("text").first).to_have_css("fill", "rgb(255, 255, 255)")
     before = drawing.inner_html()
     slider = explorer.get_by_role("slider", name="Overall TIR")
     slider.press("ArrowUp")  # which, anywhere else, selects the cell above
@@ -83,3 +99,7 @@ def test_a_chapter_runs_live(page, lab):
     recorder.get_by_role("button", name="Try an example").click()
     expect(recorder).to_contain_text("Analysed example.")
     expect(recorder.get_by_role("img")).to_contain_text("State")
+
+    # The glossary and the figures' numbers are the book's, and JupyterLab says that it lacks them.
+    lines = "\n".join(problems).splitlines()
+    problems[:] = [line for line in lines if not re.search("was not found: (term|fig)-", line)]

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from publish import browser
 
 from cochannel_lib import RATE, cli, export
-from cochannel_lib.widgets.recorder import MAX_MINUTES
+from cochannel_lib.widgets.recorder import Recorder
 
 CHAPTER = "notebooks/15-your-recording.html"
 
@@ -51,7 +51,7 @@ def test_it_agrees_with_the_command_across_blocks(recorder, mixtures, tmp_path):
     assert (ours.select_dtypes(float) - theirs.select_dtypes(float)).abs().max().max() < 0.002
 
     labels = pd.read_csv(download(recorder, "Download labels"), sep="\t", header=None)
-    wanted = export.label_segments(ours)
+    wanted = export.label_segments(ours.drop(columns="p_cochannel"))
     assert list(labels[2]) == list(wanted["label"])
     assert labels[[0, 1]].to_numpy() == pytest.approx(
         wanted[["start_s", "end_s"]].to_numpy(), abs=1e-6
@@ -78,13 +78,15 @@ def test_bad_files_are_explained_and_silence_is_not_usable(recorder, tmp_path):
     (tmp_path / "empty.wav").touch()
     (tmp_path / "notes.wav").write_text("These are not samples.")
     soundfile.write(tmp_path / "click.wav", np.zeros(100), RATE)
-    soundfile.write(tmp_path / "long.flac", np.zeros((60 * MAX_MINUTES + 1) * 8000, "i2"), 8000)
+    soundfile.write(
+        tmp_path / "long.flac", np.zeros((60 * Recorder.MAX_MINUTES + 1) * 8000, "i2"), 8000
+    )
     soundfile.write(tmp_path / "silence.wav", np.zeros(RATE), RATE)
     causes = {
         "empty.wav": "the file is empty",
         "notes.wav": "this browser cannot read it",
         "click.wav": "it is shorter than one frame",
-        "long.flac": f"this page takes up to {MAX_MINUTES} minutes",
+        "long.flac": f"this page takes up to {Recorder.MAX_MINUTES} minutes",
     }
     for name, cause in causes.items():
         recorder.get_by_label("Audio file").set_input_files(tmp_path / name)

@@ -53,6 +53,7 @@ export function player(part, { settings, signal }) {
     audio ??= new AudioContext();
     audio.resume();
     const offset = from < buffer.duration - 0.1 ? from : 0;
+    const follows = part.cursor && !used.has(cursor); // unless the cursor chooses the sound
     const source = new AudioBufferSourceNode(audio, { buffer, loop: part.loop });
     const volume = new GainNode(audio, { gain: 0 });
     volume.gain.setTargetAtTime(1, audio.currentTime, FADE);
@@ -61,13 +62,13 @@ export function player(part, { settings, signal }) {
     source.onended = () => {
       if (playing?.source !== source) return;
       stop();
-      if (part.cursor) settings.move(cursor, 0, part);
+      if (follows) settings.move(cursor, 0, part);
     };
     playing = { clip, used, buffer, source, volume, began: audio.currentTime - offset };
     buttons[part.clips.indexOf(clip)].setAttribute("aria-pressed", true);
     (function follow() {
-      if (playing?.source !== source || !part.cursor) return;
-      if (!playing.used.has(cursor)) settings.moveNear(cursor, place(), part);
+      if (playing?.source !== source || !follows) return;
+      settings.moveNear(cursor, place(), part);
       requestAnimationFrame(follow);
     })();
   }

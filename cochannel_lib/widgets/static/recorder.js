@@ -58,7 +58,7 @@ function describe(name, signal, times, columns, setup) {
   const segments = runs(times, columns.usable).filter(([, , usable]) => usable).length;
   const summary =
     `${seconds.toFixed(1)} s: ${shares.join(", ")}. Two people talk in ` +
-    `${share(columns.p_cochannel, (p) => p > 0.5)} of it. ${share(columns.usable, Boolean)} is usable, ` +
+    `${share(columns.p_cochannel, (p) => p > 0.5)} of the frames. ${share(columns.usable, Boolean)} are usable, ` +
     `in ${segments} segment${segments === 1 ? "" : "s"}.`;
   const clip = (label, gate) => ({ label, signals: [signal], gains: [0.9 / peak], gate });
   const clips = [clip("Recording"), clip("Usable only", [times, columns.usable])];
@@ -82,7 +82,6 @@ function framesTable(times, columns, { stateKey }) {
 function audacityLabels(times, columns, { stateKey }) {
   const labels = [
     Array.from(columns.usable, (usable) => (usable ? "usable" : "")),
-    Array.from(columns.p_cochannel, (p) => (p > 0.5 ? "overlap" : "")),
     Array.from(columns.state, (code) => stateKey[code][0]),
   ];
   return labels
@@ -105,7 +104,7 @@ async function render({ model, el }) {
   const button = (label, onclick) => html("button", { type: "button", onclick }, label);
   const status = html("div", { role: "status" }, "Or drop a file here. It stays on this computer.");
   const alert = html("div", { role: "alert" });
-  const [result, extras] = [html("div", { hidden: "" }), html("div", { class: "row", hidden: "" })];
+  const [result, extras] = [html("div", { hidden: "" }), html("div", { class: "buttons", hidden: "" })];
   let job, recording; // each is an AbortController
 
   /** Decode and analyse; a newer call abandons an older one. `channel` counts from 1. */
@@ -187,7 +186,7 @@ async function render({ model, el }) {
   const example = button("Try an example", () => show("example", () => [setup.example]));
   const sources = html(
     "div",
-    { class: "row" },
+    { class: "buttons" },
     button("Choose a file", () => picker.click()),
     microphone,
     example,
