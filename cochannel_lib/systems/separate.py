@@ -1,0 +1,94 @@
+"""Rebuilding each voice of a mixture: the report's Figure 4. Taught in chapter 14.
+
+Find the pitches (`tracks`), sort them into two talkers (`grouping`), and let a small network share
+out every cell of the spectrogram between the two talkers' tracks.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from .. import audio
+from ..framing import RATE, STATE_FRAMES
+from ..runtime import MODELS, session
+from . import grouping, spectra
+from .detect import overlap_regions
+from .tracks import Tracks, cut_fragments, describe, find_tracks
+
+MODEL = MODELS / "mask.onnx"
+
+MIN_OVERLAP = 0.02
+"""A recording has two talkers if they overlap for more than this share of its voiced time."""
+
+CONTEXT = 40
+"""The mask network sees at most this many frames on each side."""
+
+_BLOCK = 1000  # frames masked at a time
+
+
+def separate(signal: np.ndarray) -> np.ndarray:
+    """Split a signal into two talkers, with nothing known about them.
+
+    Returns
+    -------
+    voices : np.ndarray, shape (2, n_samples)
+        They add up to the signal. Talker 1 is whoever is voiced first. If there is only one
+        talker, or none, the first row is the signal and the second is silent.
+
+    Examples
+    --------
+    >>> from cochannel_lib import paper_mixtures
+    >>> mixture = paper_mixtures(count=1)[0]
+    >>> voices = separate(mixture.signal)
+    >>> np.allclose(voices.sum(axis=0), mixture.signal, atol=1e-6)
+    True
+    """
+    signal = audio.prepare(signal, RATE)
+    return split(signal, follow_talkers(signal))
+
+
+def follow_talkers(signal: np.ndarray) -> Tracks:
+    """Find each talker's pitch track. A lone talker leaves the second column empty."""
+    tracks, fragments = cut_fragments(find_tracks(signal))
+    talker = np.zeros(len(fragments), int)
+    if len(fragments) > 1 and _has_two_talkers(tracks):
+        talker = grouping.search(*grouping.weigh(*spectra.cut_levelled(signal), tracks, fragments))
+    return grouping.regroup(tracks, fragments, talker)
+
+
+def split(signal: np.ndarray, tracks: Tracks) -> np.ndarray:
+    """Share a signal between two talkers whose pitch tracks are known, shape (2, n_samples)."""
+    voices = np.zeros((2, len(signal)), np.float32)
+    if tracks.pitch[:, 1].any():
+        voices[1] = _second_voice(signal, tracks)
+    np.subtract(signal, voices[1], out=voices[0])
+    return voices
+
+
+def find_mask(windows: np.ndarray, tracks: Tracks) -> np.ndarray:
+    """Give the second talker's share of each cell, shape (n_frames, n_bins)."""
+    views = (describe(windows, view) for view in (tracks, tracks.swap(True)))
+    first, second = (
+        session(MODEL).run(None, {"bands": bands[None], "bins": bins[None]})[0][0]
+        for _, bands, bins in views
+    )
+    return expit((second - first) / 2)  # asking about each in turn favours neither
+
+
+def _has_two_talkers(tracks: Tracks) -> bool:
+    times = STATE_FRAMES.times(len(tracks.pitch))
+    regions = overlap_regions(pd.DataFrame({"time_s": times, "p_cochannel": tracks.beliefs[:, -1]}))
+    voiced = tracks.pitch.any(axis=1).sum() * spectra.HOP / RATE
+    return (regions["end_s"] - regions["start_s"]).sum() > MIN_OVERLAP * voiced
+
+
+def _second_voice(signal: np.ndarray, tracks: Tracks) -> np.ndarray:
+    windows, gain = spectra.cut_levelled(signal)
+    voice = np.zeros((len(windows) + 4) * spectra.HOP, np.float32)
+    for start in range(0, len(windows), _BLOCK):
+        lead = min(start, CONTEXT)
+        wide, own = slice(start - lead, start + _BLOCK + CONTEXT), slice(start, start + _BLOCK)
+        mask = find_mask(windows[wide] * gain[wide, None], tracks[wide])[lead : lead + _BLOCK]
+        piece = spectra.overlap_add(mask * spectra.transform(windows[own]))
+        voice[start * spectra.HOP :][: len(piece)] += piece
+    return voice[spectra.MARGIN :][: len(signal)]
