@@ -110,8 +110,7 @@ def tpm_explorer(frames: Mapping[str, np.ndarray]) -> kit.Explorer:
     pairs = cache(lambda name, r: replace(PAPER, radius=r).neighbours(frames[name]))
     means = cache(lambda name, r: pairs(name, r).groupby("point")["angle"].mean() * 180 / np.pi)
     offered = np.arange(0, shortest, 6)
-    counts = np.bincount(pairs(name.values[0], PAPER.radius)["point"], minlength=shortest)
-    point = kit.slider("Point n", offered, start=offered[counts[offered].argmax()])
+    point = kit.slider("Point n", offered, start=shortest // 2)
 
     @cache
     def around(name: str, r: float, n: int) -> np.ndarray:
