@@ -3,8 +3,6 @@
 Nothing heavy is imported until it is needed, so that help and mistakes are answered at once.
 """
 
-import atexit
-import gc
 import io
 import os
 import signal
@@ -13,7 +11,7 @@ from collections.abc import Sequence
 
 from . import commands
 from .arguments import make_parser
-from .batch import complain
+from .batch import collect_less_garbage, complain
 
 THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -44,6 +42,4 @@ def _set_up_process() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file may have any name
-    # Searching the libraries' objects for garbage would take a fifth of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    collect_less_garbage()

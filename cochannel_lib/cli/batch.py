@@ -1,5 +1,7 @@
 """Doing one job for many files, so that a bad file stops nothing and no result is lost."""
 
+import atexit
+import gc
 import glob
 import os
 import re
@@ -39,6 +41,12 @@ def say(message: str, *, error: bool = False) -> None:
 def complain(message: str) -> None:
     """Print an error or a warning."""
     say(f"cochannel: {message}", error=True)
+
+
+def collect_less_garbage() -> None:
+    """Spare a process the fifth of a short run that Python spends searching the libraries."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 class Batch:
@@ -136,7 +144,7 @@ def _in_parallel(job: Callable[..., Outcome], calls: list[tuple], jobs: int) -> 
 
     try:
         with parallel_config("loky", inner_max_num_threads=1):
-            parallel = Parallel(jobs, return_as="generator")
+            parallel = Parallel(jobs, return_as="generator", initializer=collect_less_garbage)
             yield from parallel(delayed(_attempt)(job, *call) for call in calls)
     except BrokenExecutor:
         raise ValueError("a job was killed, perhaps for its memory; use fewer --jobs") from None
