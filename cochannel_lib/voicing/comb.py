@@ -27,7 +27,7 @@ ANTI_ALIAS = filters.bandpass(0, 1800, taps=97)
 BAND = filters.bandpass(70, 1600, taps=161, rate=LOW_RATE)
 
 MARGIN = 4 + REACH  # frames that a score sees to each side: the filters and `LENGTH`, and `follow`
-BATCH = 300  # frames searched at a time, so that the work stays in the processor's cache
+BATCH = 404  # frames searched at a time, so that the work stays in the processor's cache
 
 SAME_PITCH = 1.033  # two pitches within this ratio are one voice
 SURROUNDINGS = 267  # frames: levels are relative to the loudest within 2 s
@@ -87,11 +87,11 @@ RULE = Rule()
 def search(signal: np.ndarray) -> Search:
     """Find the two best pitches in each of `STATE_FRAMES`, whether or not anyone is speaking."""
     count, step = STATE_FRAMES.count(len(signal)), RATE // LOW_RATE
-    low = filters.apply(filters.apply(signal.astype(np.float32), ANTI_ALIAS, step=step), BAND)
+    low = filters.apply(filters.apply(np.asarray(signal, np.float32), ANTI_ALIAS, step=step), BAND)
     frames = surround(low, count, STATE_FRAMES.hop // step, LENGTH)
     spectrum = _spectrum(frames)
     salience = spectrum**COMPRESSION @ templates()
-    pitch1 = best_pitch(salience).astype(np.float32)
+    pitch1 = best_pitch(salience)
 
     residual = cancel_frames(frames, LOW_RATE / pitch1, FIT_WINDOW)
     comb_power = np.sin(np.outer(np.pi / pitch1, FREQUENCIES)) ** 2
@@ -100,7 +100,7 @@ def search(signal: np.ndarray) -> Search:
     second = (rest**COMPRESSION @ templates()).clip(0) * ~taken
     # A path may run through the first pitch: the second voice may be the louder in that frame.
     followed = follow(np.where(taken, 0.8 * second.max(axis=1, keepdims=True), second)) * ~taken
-    pitch2 = PITCHES[followed.argmax(axis=1)].astype(np.float32)
+    pitch2 = PITCHES[followed.argmax(axis=1)]
     return Search(frames, spectrum, salience, pitch1, residual, rest, second, followed, pitch2)
 
 

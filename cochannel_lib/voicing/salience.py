@@ -6,7 +6,7 @@ import numpy as np
 
 from .cancellation import TINY
 
-PITCHES = np.geomspace(62, 480, 128)
+PITCHES = np.geomspace(62, 480, 128, dtype=np.float32)
 """The candidate pitches, in Hz, 1.6% apart."""
 
 FREQUENCIES = np.arange(96, dtype=np.float32) * 12.5
@@ -57,15 +57,19 @@ def follow(salience: np.ndarray) -> np.ndarray:
     A voice draws a ridge, which survives this; a chance peak has no continuation, and sinks. Square
     roots are averaged, so that one loud frame cannot carry a path.
     """
-    here = np.sqrt(salience)
-    total = -here
-    for order in (slice(None), slice(None, None, -1)):  # the past, then the future
-        path = here[order]
-        for _ in range(REACH):
-            nearby = path.copy()
-            for step in range(1, MAX_GLIDE + 1):
-                np.maximum(nearby[:, step:], path[:, :-step], out=nearby[:, step:])
-                np.maximum(nearby[:, :-step], path[:, step:], out=nearby[:, :-step])
-            path = here[order] + MEMORY * np.concatenate([nearby[:1], nearby[:-1]])
-        total += path[order]
-    return (total / sum(MEMORY ** abs(k) for k in range(-REACH, REACH + 1))) ** 2
+    here = np.sqrt(salience.T, order="C")  # a row for each pitch, so that shifts are fast
+    past = future = here
+    for _ in range(REACH):
+        before, after = _best_nearby(past), _best_nearby(future)
+        past = here + MEMORY * np.hstack([before[:, :1], before[:, :-1]])
+        future = here + MEMORY * np.hstack([after[:, 1:], after[:, -1:]])
+    weight = sum(MEMORY ** abs(k) for k in range(-REACH, REACH + 1))
+    return np.square((past + future - here).T / weight, order="C")
+
+
+def _best_nearby(rows: np.ndarray) -> np.ndarray:
+    best = rows.copy()
+    for step in range(1, MAX_GLIDE + 1):
+        np.maximum(best[step:], rows[:-step], out=best[step:])
+        np.maximum(best[:-step], rows[step:], out=best[:-step])
+    return best
