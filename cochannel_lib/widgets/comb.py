@@ -37,6 +37,7 @@ def notch_explorer(loop: np.ndarray) -> kit.Explorer:
             title="Power that is left",
             xlabel="Comb's pitch (Hz)",
             ylabel="dB",
+            xlog=True,
             drag=pitch,
             half=True,
         ),
