@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .. import markov
-from ..measures.table import REPORT
+from ..measures.table import REPORT, sign
 from ..scoring import equal_error_rate, roc
 from . import weights
 from .calibration import Calibration, by_mixture, calibrate, sigmoid
@@ -27,6 +27,13 @@ def equal_error_threshold(usable: ArrayLike, score: ArrayLike) -> float:
     return float(
         curve["threshold"].iloc[np.abs(100 - curve["hits"] - curve["false_alarms"]).argmin()]
     )
+
+
+def decisions(frames: pd.DataFrame, names: Sequence[str] = REPORT) -> pd.DataFrame:
+    """Call each frame usable or not by each measure, at this table's own equal-error thresholds."""
+    scores, scored = frames[list(names)] * [sign(name) for name in names], frames["scored"]
+    usable = frames["usable"][scored]
+    return scores > [equal_error_threshold(usable, scores[name][scored]) for name in names]
 
 
 def density_pools(frames: pd.DataFrame, laws: Mapping[str, Law]) -> pd.DataFrame:

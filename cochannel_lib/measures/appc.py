@@ -141,4 +141,5 @@ def appc(
     if framing == "half":
         return np.quantile(samples, 0.5, axis=1, method="lower")
     energy = FRAMES.split(band) ** 2
-    return np.exp(ratio((energy * np.log(samples)).sum(axis=1), energy.sum(axis=1), np.log(FAR)))
+    mean_log = ratio((energy * np.log(samples)).sum(axis=1), energy.sum(axis=1), np.log(FAR))
+    return np.exp(mean_log).round(3)  # so that all the frames at `FAR` tie exactly

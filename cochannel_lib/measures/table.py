@@ -31,6 +31,11 @@ CONTEXT = (SURROUNDINGS + 1) * USABLE_FRAMES.hop
 """How many samples `measure` looks at on each side of a frame."""
 
 
+def sign(name: str) -> int:
+    """Give -1 for a distance, which falls as speech becomes usable, and 1 for any other measure."""
+    return -1 if name.startswith("appc") else 1
+
+
 def measure(signal: np.ndarray, names: Sequence[str] = MEASURES) -> dict[str, np.ndarray]:
     """Compute some of `MEASURES` and `FLAGS` for each 40 ms frame of a 16 kHz signal.
 

@@ -1,0 +1,332 @@
+"""The explorers of chapters 5-9. ``frames`` is a table from `measures.table.measure_mixtures`."""
+
+from functools import cache, partial
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from ..fusion import densities
+from ..fusion.correlation import outcomes, quasi_correlations
+from ..fusion.pools import RULES, linear_pool, log_pool
+from ..measures.table import REPORT, sign
+from ..plots import COLORS, GREY, ORANGE, VERMILION
+from ..scoring import equal_error_rate, roc
+from ..segments import geometric_law, run_lengths
+from . import kit
+
+OUTCOME_KEY = {"": None, "hit": COLORS["usable"], "miss": ORANGE, "false alarm": COLORS["unusable"]}
+CLASSES: dict = {"hits": "usable", "false_alarms": "unusable"}
+ROC_AXES: dict = {"xlabel": "False alarms (%)", "ylabel": "Hits (%)", "half": True, "height": 230}
+WEIGHTED = {"Lin-OP": linear_pool, "Log-OP": log_pool}
+PERCENT = np.arange(0, 101, 2.5)
+
+
+def threshold_explorer(
+    frames: pd.DataFrame, signal: np.ndarray, *, mixture: int = 0
+) -> kit.Explorer:
+    """Move each measure's threshold, and hear what passes in `signal`, which is that mixture's."""
+    name = kit.choice("Measure", REPORT, start="appc")
+    share = kit.slider("Frames accepted", range(2, 100, 2), start=40, unit="%")
+    time = kit.cursor(signal)
+    scored, shown = frames[frames["scored"]], frames[frames["mixture"] == mixture]
+    usable, times = scored["usable"].to_numpy(), shown["time_s"]
+    threshold = cache(partial(_threshold, frames))
+
+    def rates(n: str, s: int) -> list[float]:
+        said = _accepts(scored, n, threshold(n, s))
+        return [100 * said[~usable].mean(), 100 * said[usable].mean()]
+
+    def shapes(n: str) -> list[kit.Part]:
+        return [
+            kit.line(shares.index, shares, color=COLORS[CLASSES[key]], label=CLASSES[key])
+            for key, shares in densities.histograms(frames, n).items()
+        ]
+
+    def summary(n: str, s: int) -> str:
+        false_alarms, hits = rates(n, s)
+        return (
+            f"{n} {'above' if sign(n) > 0 else 'below'} {threshold(n, s):.2f}: {hits:.0f}% hits, "
+            f"{100 - hits:.0f}% misses, {false_alarms:.0f}% false alarms."
+        )
+
+    passed = kit.each(lambda n, s: _accepts(shown, n, threshold(n, s)), name, share)
+    marks = kit.each(lambda n, s: _codes(shown, n, threshold(n, s)), name, share)
+    return kit.Explorer(
+        "Move the threshold",
+        name,
+        share,
+        kit.plot(
+            kit.each(shapes, name),
+            kit.rule(x=kit.each(threshold, name, share), dash=True, label="threshold"),
+            title="The measure's two histograms",
+            xlabel=name,
+            ylabel="Share of frames",
+            xlim="fit",
+            ylim="fit",
+            height=230,
+            half=True,
+        ),
+        kit.plot(
+            kit.line([0, 100], [0, 100], color="muted", dash=True, label="chance"),
+            kit.each(
+                lambda n: _roc_line(usable, sign(n) * scored[n].to_numpy(), color="ink"), name
+            ),
+            kit.each(lambda n, s: kit.points(*rates(n, s), size=10, color=VERMILION), name, share),
+            title="ROC",
+            **ROC_AXES,
+        ),
+        kit.text(kit.each(summary, name, share)),
+        kit.plot(
+            kit.wave(signal, color="ink"),
+            kit.ribbon(times, marks, label="Frames", key=OUTCOME_KEY),
+            title="One of the mixtures",
+            xlabel="Time (s)",
+            drag=time,
+            height=130,
+        ),
+        time,
+        kit.player(
+            kit.clip("Mixture", signal),
+            kit.clip("Accepted", signal, gate=(times, passed)),
+            kit.clip("Truly usable", signal, gate=(times, shown["usable"])),
+            cursor=time,
+        ),
+    )
+
+
+def correlation_explorer(frames: pd.DataFrame, *, mixture: int = 0) -> kit.Explorer:
+    """Set two measures' thresholds, and compare their outcomes with chance and in one mixture."""
+    pairs = {" and ".join(names): names for names in combinations(REPORT, 2)}
+    pair = kit.choice("Pair", pairs)
+    first = kit.slider("The first accepts", range(10, 91, 10), start=40, unit="%")
+    second = kit.slider("The second accepts", range(10, 91, 10), start=40, unit="%")
+    scored, shown = frames[frames["scored"]], frames[frames["mixture"] == mixture]
+    threshold = cache(partial(_threshold, frames))
+
+    @cache
+    def codes(p: str, which: int, share: int) -> np.ndarray:
+        return _codes(shown, pairs[p][which], threshold(pairs[p][which], share))
+
+    def shared(p: str, a: int, b: int) -> np.ndarray:
+        return codes(p, 0, a) * (codes(p, 0, a) == codes(p, 1, b))
+
+    @cache
+    def table(p: str, *shares: int) -> pd.DataFrame:
+        chosen = zip(pairs[p], shares, strict=True)
+        both = {n: _accepts(scored, n, threshold(n, share)) for n, share in chosen}
+        return quasi_correlations(scored["usable"], pd.DataFrame(both)).droplevel(0).round(2)
+
+    def bars(column: str, **style: object) -> kit.Part:
+        heights = kit.each(lambda *chosen: table(*chosen)[column], pair, first, second)
+        return kit.bars(["hits", "misses", "false alarms"], heights, label=column, **style)
+
+    strips = {
+        "First": kit.each(lambda p, share: codes(p, 0, share), pair, first),
+        "Second": kit.each(lambda p, share: codes(p, 1, share), pair, second),
+        "Both": kit.each(shared, pair, first, second),
+    }
+    return kit.Explorer(
+        "Do two measures make the same mistakes?",
+        pair,
+        first,
+        second,
+        kit.plot(
+            kit.line(shown["time_s"], shown["tir_db"].abs(), color="ink"),
+            kit.rule(y=20, dash=True),
+            *(kit.ribbon(shown["time_s"], v, label=k, key=OUTCOME_KEY) for k, v in strips.items()),
+            title="One mixture",
+            xlabel="Time (s)",
+            ylabel="|TIR| (dB)",
+            height=110,
+        ),
+        kit.plot(
+            bars("measured"),
+            bars("chance", color=GREY, width=0.35),
+            title="Quasi-correlation over all mixtures",
+            ylim=(0, 1),
+            half=True,
+        ),
+        kit.table(kit.each(table, pair, first, second), title="The same, in numbers", half=True),
+    )
+
+
+def density_explorer(frames: pd.DataFrame) -> kit.Explorer:
+    """Choose the bins that the report's laws are fitted to, by either kind of fit."""
+    name = kit.choice("Measure", REPORT)
+    fits = {"least squares": densities.fit_line, "likelihood": densities.fit_likelihood}
+    how = kit.choice("Fit", fits)
+    first, last = (
+        kit.slider("First bin", range(1, 6)),
+        kit.slider("Last bin", range(8, 25, 2), start=24),
+    )
+    shares = cache(lambda n: densities.histograms(frames, n))
+
+    @cache
+    def laws(n: str, h: str, a: int, b: int) -> dict[str, densities.Law]:
+        return {
+            str(key): fits[h](part, power=densities.PRINTED[n, str(key)].power)
+            for key, part in shares(n).iloc[a - 1 : b].items()
+            if (part > 0).sum() > 1
+        }
+
+    def curves(n: str, h: str, a: int, b: int) -> list[kit.Part]:
+        x = shares(n).index[a - 1 : b]
+        return [kit.line(x, f(x), color=COLORS[CLASSES[k]]) for k, f in laws(n, h, a, b).items()]
+
+    def dots(n: str) -> list[kit.Part]:
+        return [
+            kit.points(s.index, s.where(s > 0), color=COLORS[CLASSES[k]], label=CLASSES[k])
+            for k, s in shares(n).items()
+        ]
+
+    def summary(n: str, h: str, a: int, b: int) -> str:
+        fitted, x = laws(n, h, a, b), shares(n).index
+        if len(fitted) < 2:
+            return "These bins hold too few frames to fit both laws."
+        at = densities.crossing(fitted["hits"], fitted["false_alarms"], x[0], x[-1])
+        verdict = "They do not cross." if at is None else f"They cross at {at:.1f}."
+        return f"Usable: {fitted['hits']}. Unusable: {fitted['false_alarms']}. {verdict}"
+
+    def fitted_range(n: str, a: int, b: int) -> kit.Part:
+        return kit.span(shares(n).index[a - 1], shares(n).index[b - 1], color=GREY, label="fitted")
+
+    return kit.Explorer(
+        "Choose what to fit",
+        name,
+        how,
+        first,
+        last,
+        kit.plot(
+            kit.each(fitted_range, name, first, last),
+            kit.each(dots, name),
+            kit.each(curves, name, how, first, last),
+            title="The histograms on semilog axes",
+            xlabel=name,
+            ylabel="Share of frames",
+            xlim="fit",
+            ylim=(1e-4, 1),
+            ylog=True,
+            height=260,
+        ),
+        kit.text(kit.each(summary, name, how, first, last)),
+    )
+
+
+def pool_explorer(opinions: pd.DataFrame, usable: np.ndarray) -> kit.Explorer:
+    """Weight and pool up to four columns of `fusion.trials.opinions`, for scored frames."""
+    if not 1 <= opinions.shape[1] <= 4:
+        raise ValueError(f"choose one to four measures to pool; got {opinions.shape[1]}")
+    rule = kit.choice("Rule", RULES)
+    weights = [kit.slider(f"Weight of {name}", [0, 1, 2, 4], start=1) for name in opinions]
+    heard, usable, edges = opinions.to_numpy(), np.asarray(usable), np.linspace(0, 1, 21)
+    errors = {name: equal_error_rate(usable, opinion) for name, opinion in opinions.items()}
+    best = min(errors, key=errors.__getitem__)
+
+    @cache
+    def pooled(name: str, *chosen: int) -> np.ndarray:
+        if not any(chosen):
+            return np.full(len(heard), 0.5)
+        if name in WEIGHTED:
+            return WEIGHTED[name](heard, chosen)
+        return RULES[name](heard.repeat(chosen, axis=1))  # a weight is so many seats
+
+    def shapes(*setting: str | int) -> list[kit.Part]:
+        classes = {"usable": pooled(*setting)[usable], "unusable": pooled(*setting)[~usable]}
+        shares = {name: densities.histogram(values, edges) for name, values in classes.items()}
+        return [kit.line(s.index, s, color=COLORS[k], label=k) for k, s in shares.items()]
+
+    def summary(*setting: str | int) -> str:
+        error = equal_error_rate(usable, pooled(*setting))
+        return f"The pool's EER is {error:.1f}%. That of {best} alone is {errors[best]:.1f}%."
+
+    return kit.Explorer(
+        "Build a pool",
+        rule,
+        *weights,
+        kit.plot(
+            kit.each(shapes, rule, *weights),
+            title="The pooled opinion",
+            xlabel="Opinion",
+            ylabel="Share of frames",
+            ylim="fit",
+            height=230,
+            half=True,
+        ),
+        kit.plot(
+            _roc_line(usable, opinions[best], color="muted", dash=True, label=f"{best} alone"),
+            kit.each(lambda *s: _roc_line(usable, pooled(*s), label="pool"), rule, *weights),
+            title="ROC",
+            **ROC_AXES,
+        ),
+        kit.text(kit.each(summary, rule, *weights)),
+    )
+
+
+def length_explorer(frames: pd.DataFrame) -> kit.Explorer:
+    """Compare the lengths of usable runs with a fair coin's, and with a coin that you can bias."""
+    bar = kit.slider("Usable from", range(5, 31, 5), start=20, unit="dB")
+    stay = kit.slider("Chance to go on", np.arange(0.3, 0.91, 0.02), start=0.7)
+    scale = kit.choice("Scale", ["linear", "logarithmic"])
+    length = np.arange(1, 13)
+
+    @cache
+    def lengths(db: int) -> np.ndarray:
+        usable = frames["scored"] & (frames["tir_db"].abs() >= db)
+        return run_lengths(flags for _, flags in usable.groupby(frames["mixture"]))
+
+    def dots(db: int) -> kit.Part:
+        shares = densities.histogram(lengths(db), np.arange(len(length) + 1) + 0.5)
+        return kit.points(
+            length, shares.where(shares > 0), size=9, color=COLORS["usable"], label="speech"
+        )
+
+    def summary(db: int, p: float) -> str:
+        if not len(lengths(db)):
+            return f"No frame reaches {db} dB."
+        return (
+            f"The {len(lengths(db))} runs of speech last {lengths(db).mean():.2f} frames on "
+            f"average. Your coin's last {1 / (1 - p):.2f}, and a fair coin's 2."
+        )
+
+    return kit.Explorer(
+        "Speech against a coin",
+        bar,
+        stay,
+        scale,
+        kit.plot(
+            kit.line(length, geometric_law(length), color="muted", dash=True, label="fair coin"),
+            kit.line(
+                length, kit.each(lambda p: geometric_law(length, stay=p), stay), label="your coin"
+            ),
+            kit.each(dots, bar),
+            title="The lengths of usable runs",
+            xlabel="Frames in the run",
+            ylabel="Share of runs",
+            ylog=kit.each(lambda s: s != "linear", scale),
+            ylim=kit.each(lambda s: [0, 0.75] if s == "linear" else [1e-4, 1], scale),
+            height=240,
+        ),
+        kit.text(kit.each(summary, bar, stay)),
+    )
+
+
+def _threshold(frames: pd.DataFrame, name: str, share: float) -> float:
+    """Find the value of a measure that accepts so many percent of the scored frames."""
+    values = frames[name].to_numpy()[frames["scored"]]
+    return float(np.percentile(values, 100 - share if sign(name) > 0 else share))
+
+
+def _accepts(frames: pd.DataFrame, name: str, threshold: float) -> np.ndarray:
+    return sign(name) * (frames[name].to_numpy() - threshold) > 0
+
+
+def _codes(frames: pd.DataFrame, name: str, threshold: float) -> np.ndarray:
+    """Give each frame its outcome's position in `OUTCOME_KEY`."""
+    said = _accepts(frames, name, threshold) & frames["scored"].to_numpy()
+    return outcomes(frames["usable"], said).to_numpy() @ [1, 2, 3]
+
+
+def _roc_line(usable: np.ndarray, score: np.ndarray | pd.Series, **style: object) -> kit.Part:
+    curve = roc(usable, score)[::-1]
+    return kit.line(PERCENT, np.interp(PERCENT, curve["false_alarms"], curve["hits"]), **style)
