@@ -10,14 +10,15 @@ from ..framing import RATE
 from ..segments import find_segments
 from ..voicing.net import NET
 
-_STEP = 8 * NET.frames.hop
+_FRAMES = 8
+_STEP = _FRAMES * NET.frames.hop
 
 DELAY = (NET.context + _STEP + NET.frames.length) / RATE
 """`gate` has spoken about a moment by the time that this many more seconds have arrived."""
 
 
 def overlap_regions(
-    frames: pd.DataFrame, *, threshold: float = 0.5, min_length: float = 0.3, max_gap: float = 0.3
+    frames: pd.DataFrame, *, threshold: float = 0.5, min_length: float = 0.0, max_gap: float = 0.0
 ) -> pd.DataFrame:
     """List the stretches in which two people talk, as ``start_s`` and ``end_s``.
 
@@ -46,7 +47,7 @@ def overlap_regions(
 
 
 def gate(
-    pieces: Iterable[np.ndarray], *, halt_above: float = 0.5, resume_below: float = 0.3
+    pieces: Iterable[np.ndarray], *, halt_above: float = 0.7, resume_below: float = 0.3
 ) -> Iterator[tuple[float, bool]]:
     """Tell a downstream system when to halt and resume, while a signal is still arriving.
 
@@ -55,7 +56,8 @@ def gate(
     pieces : iterable of np.ndarray
         The signal, in pieces of any size.
     halt_above, resume_below : float
-        Thresholds on ``p_cochannel``. The gap between them keeps the gate from chattering.
+        Thresholds on the network's raw probability of two talkers, averaged over each 0.12 s.
+        The gap between them keeps the gate from chattering.
 
     Yields
     ------
@@ -68,8 +70,12 @@ def gate(
         raise ValueError(
             f"need 0 <= resume_below <= halt_above <= 1; got {resume_below} and {halt_above}"
         )
-    blocks = measure_blocks(pieces, NET, _STEP / RATE)
-    halt = False
-    for frame, chance in enumerate(p for block in blocks for p in block["p_cochannel"]):
-        halt = chance > (resume_below if halt else halt_above)
-        yield (frame * NET.frames.hop + NET.frames.length / 2) / RATE, halt
+    halt, frame = False, 0
+    for block in measure_blocks(pieces, NET, _STEP / RATE):
+        # The last block is long, since no more sound is coming: take it a step at a time too.
+        chance = block["p_cochannel"].to_numpy()
+        for step in np.split(chance, range(_FRAMES, len(chance), _FRAMES)):
+            halt = bool(step.mean() > (resume_below if halt else halt_above))
+            for _ in step:
+                yield (frame * NET.frames.hop + NET.frames.length / 2) / RATE, halt
+                frame += 1

@@ -14,7 +14,7 @@ from sklearn.neural_network import MLPClassifier
 
 from .. import audio
 from ..files import find_audio
-from ..framing import RATE
+from ..framing import RATE, STATE_FRAMES
 from . import spectra
 
 MIN_SECONDS = 2.0
@@ -81,21 +81,23 @@ def enrol(speech: str | Path | Mapping[str, Sequence[np.ndarray]], *, seed: int 
 
 
 def identify(signal: np.ndarray, speakers: Speakers) -> tuple[str, str]:
-    """Name the two enrolled speakers who best explain a mixture, the more prominent first.
+    """Name the two enrolled speakers who best explain a mixture, the louder first.
 
     The answer is always two of the enrolled names, even if one talker, or a stranger, is speaking.
     """
+    signal = audio.prepare(signal, RATE)
     scores = speakers.score(signal)
     if not np.ptp(scores):
         raise ValueError("the recording is silent, so nobody can be named; supply speech")
     first, second = best_pair(scores)
+    power = STATE_FRAMES.power(signal - np.mean(signal))
+    if power @ np.sign(scores[:, first] - scores[:, second]) < 0:
+        first, second = second, first
     return speakers.names[first], speakers.names[second]
 
 
 def best_pair(scores: np.ndarray) -> tuple[int, int]:
     """Find the two columns that score most when each row goes to the better of the two.
-
-    The column that wins more rows comes first.
 
     Examples
     --------
@@ -107,7 +109,7 @@ def best_pair(scores: np.ndarray) -> tuple[int, int]:
     totals = np.array([np.maximum(one[:, None], scores).sum(0, dtype=float) for one in scores.T])
     np.fill_diagonal(totals, -np.inf)
     a, b = map(int, np.unravel_index(totals.argmax(), totals.shape))
-    return (a, b) if np.sign(scores[:, a] - scores[:, b]).sum() >= 0 else (b, a)
+    return a, b
 
 
 def band_power(signal: np.ndarray) -> np.ndarray:
@@ -151,7 +153,10 @@ def _practice(
     who = np.arange(2 * count) % len(frames)
     drawn = np.empty((2 * count, BANDS.shape[1]), np.float32)
     for speaker, own in enumerate(frames):
-        drawn[speaker :: len(frames)] = rng.choice(own, np.count_nonzero(who == speaker))
+        one, other = rng.choice(own, (2, np.count_nonzero(who == speaker)))
+        # Leaning towards another of the speaker's frames stands in for sounds not yet heard.
+        lean = rng.random((len(one), 1), np.float32) / 2.5
+        drawn[speaker :: len(frames)] = one ** (1 - lean) * other**lean
     drawn *= 10 ** (rng.normal(-3, 4, (2 * count, 1)) / 10)  # each is about half of a mixture
     a, b = rng.permutation(2 * count).reshape(2, count)
     louder = np.where((drawn[a] > drawn[b]).mean(axis=1) > 0.5, who[a], who[b])

@@ -5,14 +5,13 @@ out every cell of the spectrogram between the two talkers' tracks.
 """
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from .. import audio
-from ..framing import RATE, STATE_FRAMES
+from ..framing import RATE
 from ..runtime import MODELS, session
+from ..voicing.overlap import Steadying
 from . import grouping, spectra
-from .detect import overlap_regions
 from .tracks import Tracks, cut_fragments, describe, find_tracks
 
 MODEL = MODELS / "mask.onnx"
@@ -76,10 +75,8 @@ def find_mask(windows: np.ndarray, tracks: Tracks) -> np.ndarray:
 
 
 def _has_two_talkers(tracks: Tracks) -> bool:
-    times = STATE_FRAMES.times(len(tracks.pitch))
-    regions = overlap_regions(pd.DataFrame({"time_s": times, "p_cochannel": tracks.beliefs[:, -1]}))
-    voiced = tracks.pitch.any(axis=1).sum() * spectra.HOP / RATE
-    return (regions["end_s"] - regions["start_s"]).sum() > MIN_OVERLAP * voiced
+    overlap = Steadying().apply(tracks.beliefs[:, -1]) > 0.5
+    return overlap.sum() > MIN_OVERLAP * tracks.pitch.any(axis=1).sum()
 
 
 def _second_voice(signal: np.ndarray, tracks: Tracks) -> np.ndarray:
