@@ -18,8 +18,8 @@ MODEL = MODELS / "net.onnx"
 PITCHES = np.geomspace(60, 500, 64)
 """The candidate pitches in Hz, one for each column of the salience."""
 
-CONTEXT = 60 * STATE_FRAMES.hop
-"""The network hears at most this many samples (0.9 s) on each side of a frame."""
+CONTEXT = 56 * STATE_FRAMES.hop
+"""The network hears at most this many samples (0.84 s) on each side of a frame."""
 
 OUTPUTS = ("state", "decision", "usable", "is_usable", "cochannel", "salience")
 

@@ -39,7 +39,7 @@ def make_scene(
     plot = rng.choice(list(plots), p=list(plots.values()))
     sources = np.zeros((2, samples), np.float32)
     pitch, talking = np.zeros((2, steps), np.float32), np.zeros((2, steps), bool)
-    reverberant = rng.random() < 0.15
+    reverberant = rng.random() < (0.12 if plot == "overlap" else 0.35)
     for talker, (start, stop) in enumerate(_turns(plot, steps, rng)):
         voice = voices[rng.integers(len(voices))]
         length = min(stop - start, len(voice.pitch))
@@ -52,7 +52,7 @@ def make_scene(
             sources[talker] = _colour(sources[talker], rng, reverberant)
     sources[1] *= 10 ** (rng.normal(0, rng.choice([2.5, 2.5, 8])) / 20)
     signal = sources.sum(axis=0)
-    if rng.random() < (0.9 if plot == "nobody" else 0.3):
+    if rng.random() < (0.8 if plot == "nobody" or reverberant else 0.22):
         signal += _noise(samples, rng) * 10 ** (-rng.uniform(3, 35) / 20)
     return Scene(_transmit(signal, rng), sources, pitch, talking)
 
@@ -82,7 +82,7 @@ def _colour(source: np.ndarray, rng: np.random.Generator, reverberant: bool) -> 
         decay = np.logspace(0, -3, int(RATE * rng.uniform(0.15, 0.7)))
         room = (rng.standard_normal(len(decay)) * decay).astype(np.float32)
         room[: rng.integers(30, 200)] = 0
-        room *= 10 ** (-rng.uniform(0, 18) / 20) / np.linalg.norm(room)
+        room *= 10 ** (-rng.uniform(-3, 16) / 20) / np.linalg.norm(room)
         room[0] = 1
         spectrum *= rfft(room, size)
     coloured = irfft(spectrum, size)
@@ -90,13 +90,15 @@ def _colour(source: np.ndarray, rng: np.random.Generator, reverberant: bool) -> 
 
 
 def _noise(samples: int, rng: np.random.Generator) -> np.ndarray:
-    """Make white or coloured noise, a hum or a tone, of unit power."""
+    """Make white or coloured noise, knocks, a hum or a tone, of unit power."""
     noise = rng.standard_normal(samples, np.float32)
     kind = rng.random()
     if kind < 0.5:
         hertz = rfftfreq(samples, 1 / RATE)
         slope = (hertz + rng.uniform(5, 300)).astype(np.float32) ** -rng.uniform(0, 1.3)
         noise = irfft(rfft(noise) * slope * _random_response(hertz, rng, 5), samples)
+        if kind < 0.1:  # knocks and rustles
+            noise *= np.exp(np.repeat(rng.normal(0, 1.5, samples // 800 + 1), 800)[:samples])
     elif kind < 0.65:
         base = rng.choice(
             [50, 60, 100, 120, *np.geomspace(60, 2000, 500)[rng.integers(500, size=4)]]
