@@ -41,8 +41,9 @@ def test_sound_is_small_and_clean_and_travels_once(mixtures):
 
 
 def test_a_table_becomes_text_with_its_labels():
-    frame = pd.DataFrame({"a": [1.5, np.nan], "n": [1, 2]}, pd.Index(["x", "y"], name="rows"))
-    assert unpack(pack(frame, [])) == [["rows", "a", "n"], ["x", "1.5", "1"], ["y", "–", "2"]]
+    columns = {"a": [1.5, np.nan], "b": [0.25, 3], "n": [1, 2]}
+    rows = unpack(pack(pd.DataFrame(columns, pd.Index(["x", "y"], name="rows")), []))
+    assert rows == [["rows", "a", "b", "n"], ["x", "1.50", "0.25", "1"], ["y", "–", "3.00", "2"]]
 
 
 def test_each_computes_every_combination_in_order():

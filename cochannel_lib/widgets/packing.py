@@ -79,14 +79,16 @@ def _shorten(array: np.ndarray) -> np.ndarray:
 
 
 def _cells(table: pd.DataFrame) -> list[list[str]]:
-    """Write a table as rows of text, with its labels in the first row and column."""
+    """Write a table as rows of text, labels first, with the fewest decimals that lose nothing."""
+    floats = np.array([cell for cell in table.to_numpy(object).flat if isinstance(cell, float)])
+    exact = (k for k in range(4) if np.allclose(floats.round(k), floats, 1e-6, equal_nan=True))
+    places = next(exact, 4)
 
     def write(cell: Any) -> str:
-        if isinstance(cell, tuple):
-            return ", ".join(map(write, cell))
         if isinstance(cell, float):
-            return "–" if np.isnan(cell) else str(float(f"{cell:.6g}"))
+            return "–" if np.isnan(cell) else f"{cell:.{places}f}"
         return str(cell)
 
     corner = " \\ ".join(str(axis.name) for axis in table.axes if axis.name)
-    return [[write(cell) for cell in row] for row in [(corner, *table), *table.itertuples()]]
+    rows = [[str(label), *map(write, cells)] for label, *cells in table.itertuples()]
+    return [[corner, *map(str, table)], *rows]

@@ -100,7 +100,10 @@ function ticks(limits, log, count) {
     return Array.from({ length }, (_, k) => (first + k) * step);
   };
   const power = 10 ** Math.floor(Math.log10((high - low) / count));
-  let values = multiples(low, high, power * [1, 2, 5, 10].find((m) => (high - low) / (power * m) <= count));
+  let values = [1, 2, 5, 10]
+    .map((m) => multiples(low, high, m * power))
+    .find((all) => all.length <= count + 1);
+  if (!values) return [];
   if (log && high / low > 5) {
     const decades = Math.log10(high / low);
     values = multiples(Math.floor(Math.log10(low)), Math.log10(high), Math.ceil(decades / count))
@@ -148,8 +151,10 @@ export function plot(part, context) {
     const label = (text, x, y, anchor, more) => svg("text", { x, y, "text-anchor": anchor, ...more }, text);
     const grid = (d) => svg("path", { class: "stroked grid", d });
     const xTicks =
-      names?.map((name, k) => [k, name]) ?? ticks(xLimits, panel.x.log, Math.max(3, (right - left) / 55));
-    const yTicks = bare ? [] : ticks(yLimits, panel.y.log, Math.max(3, (bottom - top) / 26));
+      names?.map((name, k) => [k, name]) ?? ticks(xLimits, panel.x.log, Math.max(4, (right - left) / 55));
+    const longest = Math.max(1, ...(names ?? []).map((name) => name.length));
+    const crowded = names && { "font-size": Math.min(12, (1.7 * (x(1) - x(0))) / longest) };
+    const yTicks = bare ? [] : ticks(yLimits, panel.y.log, Math.max(3, (bottom - top) / 28));
     return [
       floor + (panel.x.label ? 36 : 20),
       svg(
@@ -159,7 +164,7 @@ export function plot(part, context) {
       ),
       ...xTicks.flatMap(([at, text]) => [
         grid(`M${x(at)} ${top}V${bottom}`),
-        label(text, x(at), floor + 15, "middle"),
+        label(text, x(at), floor + 15, "middle", crowded),
       ]),
       ...yTicks.flatMap(([at, text]) => [
         grid(`M${left} ${y(at)}H${right}`),
@@ -204,7 +209,7 @@ export function space(part, context) {
         { mark: "note", x, y, z, text, color: "ink" },
       ];
     });
-    return [height, ...[...axes, ...panel.marks].map((mark) => layer(mark, view))];
+    return [height, ...[...panel.marks, ...axes].map((mark) => layer(mark, view))];
   });
 
   function rotate(right, down) {
