@@ -40,7 +40,12 @@ parts:
       - file: notebooks/16-what-reproduced
   - caption: Manual
     chapters:
-      - glob: book/manual/*
+      - file: book/manual/command-line
+      - file: book/manual/files
+      - file: book/manual/corpora
+      - file: book/manual/net
+      - file: book/manual/systems
+      - file: book/manual/benchmark
       - file: book/api
         sections:
           - file: book/api/running
