@@ -7,13 +7,14 @@ A run that is stopped goes on from its checkpoints in _train/.
 """
 
 import argparse
+import gc
 import hashlib
+import pickle
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
 import torch
@@ -195,9 +196,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("speech", type=Path, help="a corpus of clean training speech")
     parser.add_argument("--out", type=Path, default=MODELS, help="the folder for both models")
-    parser.add_argument("--scenes", type=int, default=10_000)
-    parser.add_argument("--grouping-steps", type=int, default=5_000)
-    parser.add_argument("--mask-steps", type=int, default=12_000)
+    parser.add_argument("--scenes", type=int, default=30_000)
+    parser.add_argument("--grouping-steps", type=int, default=12_000)
+    parser.add_argument("--mask-steps", type=int, default=9_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.manual_seed(options.seed)
@@ -209,15 +210,22 @@ def main() -> None:
     run = WORK / f"separator-{hashlib.sha256(recipe).hexdigest()[:8]}"
     run.mkdir(parents=True, exist_ok=True)
     if (run / "lessons").exists():
-        lessons = joblib.load(run / "lessons")
+        with (run / "lessons").open("rb") as file:
+            lessons = pickle.load(file)
     else:
         lessons = list(filter(None, map(stage.lesson, trange(options.scenes, mininterval=30))))
-        joblib.dump(lessons, run / "lessons")
+        with (run / "lessons").open("wb") as file:
+            pickle.dump(lessons, file)
+
+    gc.freeze()  # or the collector walks through every lesson, again and again
+    lessons.sort(key=lambda lesson: len(lesson.fragments))
 
     def draw(rng: np.random.Generator, count: int) -> list[Lesson]:
-        return [lessons[index] for index in rng.integers(len(lessons), size=count)]
+        """Draw lessons with about as many fragments as each other, so that little is padding."""
+        places = rng.integers(len(lessons)) + rng.integers(-1000, 1000, size=count)
+        return [lessons[place % len(lessons)] for place in places]
 
-    grouper, masker = Grouper(), Masker()
+    grouper, masker, shelf = Grouper(), Masker(), np.array(lessons)
     fit(
         grouper,
         lambda rng: grouping_loss(grouper, draw(rng, 16), rng),
@@ -230,7 +238,7 @@ def main() -> None:
     export(grouper, lessons[0].glimpses, outputs, 0, options.out / grouping.MODEL.name)
     fit(
         masker,
-        lambda rng: mask_loss(masker, stage, draw(rng, 3), rng),
+        lambda rng: mask_loss(masker, stage, list(rng.choice(shelf, 3)), rng),
         options.mask_steps,
         run / f"mask-{options.mask_steps}.pt",
         weight_decay=0.02,

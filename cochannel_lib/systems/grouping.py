@@ -7,6 +7,7 @@ evidence over the whole recording, which is what keeps the talkers from swapping
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import gaussian_filter1d
 
 from ..runtime import MODELS, session
 from . import spectra
@@ -20,6 +21,10 @@ GLIMPSES = 6
 LINKS = 8
 """How many earlier fragments each one is compared with."""
 
+SHAKE = 0.6
+"""The noise that tests a grouping, in standard deviations of a reading and in log odds."""
+
+_RETRIALS = 6
 _BATCH = 400
 
 
@@ -67,15 +72,16 @@ def weigh(
 
 
 def search(voice: np.ndarray, precision: np.ndarray, links: np.ndarray) -> np.ndarray:
-    """Give each fragment to talker 0 or 1, by a Viterbi search over the last `LINKS` choices.
+    """Give each fragment to talker 0 or 1, by a Viterbi search over the last few choices.
 
     Parameters
     ----------
     voice, precision : np.ndarray, shape (n_fragments, n_traits)
         Each fragment's reading of its talker's traits, and the inverse of that reading's variance.
         Over all people, a trait has mean 0 and variance 1.
-    links : np.ndarray, shape (n_fragments, LINKS)
+    links : np.ndarray, shape (n_fragments, n_links)
         The log odds that a fragment shares its talker with the one before, two before, and so on.
+        The search keeps one path for each way of labelling that many fragments, at most 8.
 
     Examples
     --------
@@ -83,8 +89,8 @@ def search(voice: np.ndarray, precision: np.ndarray, links: np.ndarray) -> np.nd
     >>> search(voice, np.full((4, 1), 9.0), np.zeros((4, LINKS)))
     array([0, 1, 1, 0])
     """
-    states = np.arange(2**LINKS)  # bit k is the choice made k + 1 fragments ago
-    sides = 2 * (states[:, None] >> np.arange(LINKS) & 1) - 1
+    states = np.arange(2 ** links.shape[1])  # bit k is the choice made k + 1 fragments ago
+    sides = 2 * (states[:, None] >> np.arange(links.shape[1]) & 1) - 1
     newest, parents = states % 2, np.array([states // 2, states // 2 + len(states) // 2])
     score = np.where(states == 0, 0.0, -np.inf)
     # What each path has heard of each talker: the weighted sum of readings, and the weights.
@@ -104,6 +110,25 @@ def search(voice: np.ndarray, precision: np.ndarray, links: np.ndarray) -> np.nd
     for k in reversed(range(len(voice))):
         talker[k], state = state % 2, came_from[k, state]
     return talker ^ talker[:1]
+
+
+def find_doubt(
+    evidence: list[np.ndarray], talker: np.ndarray, fragments: pd.DataFrame, frames: int
+) -> np.ndarray:
+    """Search again with shaken evidence: how often does each frame change sides? At most half."""
+    voice, precision, links = evidence
+    links = links[:, :6]  # a quarter of the paths is enough here
+    rng = np.random.default_rng(0)
+    changed = np.zeros(len(talker))
+    for _ in range(_RETRIALS):
+        shaken = voice + SHAKE * rng.standard_normal(voice.shape) / np.sqrt(1 + precision)
+        differs = talker != search(shaken, precision, links + SHAKE * rng.normal(size=links.shape))
+        changed += differs if differs.mean() <= 0.5 else ~differs  # the numbering is arbitrary
+    total, count = np.zeros((2, frames), np.float32)
+    for first, after, times in zip(fragments["first"], fragments["after"], changed, strict=True):
+        total[first:after] += times / _RETRIALS
+        count[first:after] += 1
+    return np.minimum(gaussian_filter1d(total, 1) / (gaussian_filter1d(count, 1) + 1e-3), 0.5)
 
 
 def regroup(tracks: Tracks, fragments: pd.DataFrame, talker: np.ndarray) -> Tracks:

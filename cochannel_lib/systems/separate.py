@@ -43,23 +43,31 @@ def separate(signal: np.ndarray) -> np.ndarray:
     True
     """
     signal = audio.prepare(signal, RATE)
-    return split(signal, follow_talkers(signal))
+    return split(signal, *follow_talkers(signal))
 
 
-def follow_talkers(signal: np.ndarray) -> Tracks:
-    """Find each talker's pitch track. A lone talker leaves the second column empty."""
+def follow_talkers(signal: np.ndarray) -> tuple[Tracks, np.ndarray]:
+    """Find each talker's pitch track, and each frame's chance of having them the wrong way round.
+
+    A lone talker leaves the second column empty.
+    """
     tracks, fragments = cut_fragments(find_tracks(signal))
-    talker = np.zeros(len(fragments), int)
+    talker, doubt = np.zeros(len(fragments), int), np.zeros(len(tracks.pitch))
     if len(fragments) > 1 and _has_two_talkers(tracks):
-        talker = grouping.search(*grouping.weigh(*spectra.cut_levelled(signal), tracks, fragments))
-    return grouping.regroup(tracks, fragments, talker)
+        evidence = grouping.weigh(*spectra.cut_levelled(signal), tracks, fragments)
+        talker = grouping.search(*evidence)
+        doubt = grouping.find_doubt(evidence, talker, fragments, len(doubt))
+    return grouping.regroup(tracks, fragments, talker), doubt
 
 
-def split(signal: np.ndarray, tracks: Tracks) -> np.ndarray:
-    """Share a signal between two talkers whose pitch tracks are known, shape (2, n_samples)."""
+def split(signal: np.ndarray, tracks: Tracks, doubt: np.ndarray | float = 0.0) -> np.ndarray:
+    """Share a signal between two talkers whose pitch tracks are known, shape (2, n_samples).
+
+    In each frame, a share `doubt` of each voice goes to the other: a leak harms less than a swap.
+    """
     voices = np.zeros((2, len(signal)), np.float32)
     if tracks.pitch[:, 1].any():
-        voices[1] = _second_voice(signal, tracks)
+        voices[1] = _second_voice(signal, tracks, np.broadcast_to(doubt, len(tracks.pitch)))
     np.subtract(signal, voices[1], out=voices[0])
     return voices
 
@@ -79,13 +87,14 @@ def _has_two_talkers(tracks: Tracks) -> bool:
     return overlap.sum() > MIN_OVERLAP * tracks.pitch.any(axis=1).sum()
 
 
-def _second_voice(signal: np.ndarray, tracks: Tracks) -> np.ndarray:
+def _second_voice(signal: np.ndarray, tracks: Tracks, doubt: np.ndarray) -> np.ndarray:
     windows, gain = spectra.cut_levelled(signal)
     voice = np.zeros((len(windows) + 4) * spectra.HOP, np.float32)
     for start in range(0, len(windows), _BLOCK):
         lead = min(start, CONTEXT)
         wide, own = slice(start - lead, start + _BLOCK + CONTEXT), slice(start, start + _BLOCK)
         mask = find_mask(windows[wide] * gain[wide, None], tracks[wide])[lead : lead + _BLOCK]
+        mask += doubt[own, None] * (1 - 2 * mask)
         piece = spectra.overlap_add(mask * spectra.transform(windows[own]))
         voice[start * spectra.HOP :][: len(piece)] += piece
     return voice[spectra.MARGIN :][: len(signal)]

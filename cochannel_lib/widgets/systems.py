@@ -132,8 +132,8 @@ def naming_explorer(sources: np.ndarray, speakers: Speakers) -> kit.Explorer:
 def separation_explorer(signal: np.ndarray) -> kit.Explorer:
     """Play a mixture, its usable parts and each rebuilt voice, over their spectrograms."""
     signal = _for_playing(signal)
-    tracks, frames = follow_talkers(signal), analyze(signal)
-    voices = split(signal, tracks)
+    (tracks, doubt), frames = follow_talkers(signal), analyze(signal)
+    voices = split(signal, tracks, doubt)
     sounds = {"Mixture": signal, "Talker 1": voices[0], "Talker 2": voices[1]}
     shown, time = kit.choice("Spectrogram of", sounds), kit.cursor(signal)
     times, seconds, low = frames["time_s"], len(signal) / RATE, spectra.HERTZ <= 2000
