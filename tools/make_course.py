@@ -52,7 +52,7 @@ def print_book(first: Path, pdf: Path) -> None:
             browser.unfold(page, ".solution, details.sd-dropdown:not(.clips)")
             starts[page.url] = start = len(book.pages)
             page.add_style_tag(content=PAGE_STYLE.format(first=start + 1))
-            printed = page.pdf(prefer_css_page_size=True, print_background=True, scale=0.8)
+            printed = page.pdf(prefer_css_page_size=True, print_background=True, scale=0.72)
             title = page.locator("article h1").last.inner_text()
             book.append(PdfReader(io.BytesIO(printed)), outline_item=title)
             rows += f'<a href="{escape(page.url)}">{escape(title)} <span>{start + 1}</span></a>'

@@ -4,6 +4,7 @@ import fnmatch
 import re
 import time
 from pathlib import Path
+from typing import Any
 
 import joblib
 import matplotlib.font_manager  # noqa: F401 (builds the font cache, which kernels would announce)
@@ -32,6 +33,7 @@ def setup(app: Sphinx) -> None:
     app.connect("source-read", list_modules)
     app.setup_extension("sphinx.ext.autodoc")
     app.connect("autodoc-skip-member", skip_tuple_fields)
+    app.connect("autodoc-process-docstring", keep_colons, priority=100)
     app.connect("build-finished", add_scripts)
 
 
@@ -91,6 +93,12 @@ def modules(patterns: list[str]) -> list[str]:
 
 def skip_tuple_fields(app: Sphinx, what: str, name: str, member: object, *_: object) -> bool | None:
     return str(member.__doc__).startswith("Alias for field number") or None
+
+
+def keep_colons(app: Sphinx, what: str, *details: Any) -> None:
+    """Stop napoleon from reading what precedes a colon in a constant's first line as its type."""
+    if what in ("attribute", "data", "property") and (lines := details[-1]):
+        lines[:0] = ["..", ""]  # an empty comment
 
 
 def add_scripts(app: Sphinx, error: Exception | None) -> None:
