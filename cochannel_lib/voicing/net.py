@@ -12,6 +12,7 @@ from ..framing import STATE_FRAMES
 from ..methods import Method
 from ..runtime import MODELS, session
 from ..states import name_states
+from .overlap import Steadying
 
 MODEL = MODELS / "net.onnx"
 
@@ -61,7 +62,7 @@ def as_method(model: Path = MODEL) -> Method:
             **dict(zip(("p_uu", "p_vu", "p_vv"), outputs["state"].T, strict=True)),
         }
 
-    return Method(STATE_FRAMES, measure, context=CONTEXT)
+    return Method(STATE_FRAMES, measure, Steadying().decide, CONTEXT)
 
 
 NET = as_method()
