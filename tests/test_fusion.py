@@ -216,7 +216,7 @@ def test_the_threshold_explorer_reports_the_true_rates(frames, mixtures):
     limit = scored["appc"].median()
     hits = (scored["appc"] < limit)[scored["usable"]].mean()
     explorer = explorers.threshold_explorer(frames, mixtures[0].signal)
-    assert f"appc below {limit:.2f}: {hits:.0%} hits" in words(explorer)
+    assert f"APPC below {limit:.2f}: {hits:.0%} hits" in words(explorer)
 
 
 def test_the_other_explorers_show_the_librarys_results(frames):
@@ -226,7 +226,7 @@ def test_the_other_explorers_show_the_librarys_results(frames):
     assert f"{len(lengths)} runs of speech last {lengths.mean():.2f}" in words(
         explorers.length_explorer(frames)
     )
-    assert "appc and kurtosis" in words(explorers.correlation_explorer(frames))
+    assert "APPC and kurtosis" in words(explorers.correlation_explorer(frames))
     table = judges(0)
     opinions = trials.opinions(table, table, ["fair", "good"])
     error = scoring.equal_error_rate(table["usable"], pools.log_pool(opinions))

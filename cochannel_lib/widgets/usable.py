@@ -1,5 +1,7 @@
 """The explorers of chapters 5-9. ``frames`` is a table from `measures.table.measure_mixtures`."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, partial
 from itertools import combinations
 
@@ -22,11 +24,23 @@ WEIGHTED = {"Lin-OP": linear_pool, "Log-OP": log_pool}
 PERCENT = np.arange(0, 101, 2.5)
 
 
+def in_words(name: str) -> str:
+    """Spell a column's name for a reader.
+
+    Examples
+    --------
+    >>> in_words("sapvr_residual"), in_words("false_alarms")
+    ('SAPVR of the residual', 'false alarms')
+    """
+    name = str(name).replace("_residual", " of the residual").replace("_", " ")
+    return name.replace("sapvr", "SAPVR").replace("appc", "APPC")
+
+
 def threshold_explorer(
     frames: pd.DataFrame, signal: np.ndarray, *, mixture: int = 0
 ) -> kit.Explorer:
     """Move each measure's threshold, and hear what passes in `signal`, which is that mixture's."""
-    name = kit.choice("Measure", REPORT, start="appc")
+    name = _choice("Measure", REPORT, start="appc")
     share = kit.slider("Frames accepted", range(2, 100, 2), start=40, unit="%")
     time = kit.cursor(signal)
     scored, shown = frames[frames["scored"]], frames[frames["mixture"] == mixture]
@@ -46,8 +60,8 @@ def threshold_explorer(
     def summary(n: str, s: int) -> str:
         false_alarms, hits = rates(n, s)
         return (
-            f"{n} {'above' if sign(n) > 0 else 'below'} {threshold(n, s):.2f}: {hits:.0f}% hits, "
-            f"{100 - hits:.0f}% misses, {false_alarms:.0f}% false alarms."
+            f"{in_words(n)} {'above' if sign(n) > 0 else 'below'} {threshold(n, s):.2f}: "
+            f"{hits:.0f}% hits, {100 - hits:.0f}% misses, {false_alarms:.0f}% false alarms."
         )
 
     passed = kit.each(lambda n, s: _accepts(shown, n, threshold(n, s)), name, share)
@@ -60,7 +74,7 @@ def threshold_explorer(
             kit.each(shapes, name),
             kit.rule(x=kit.each(threshold, name, share), dash=True, label="threshold"),
             title="The measure's two histograms",
-            xlabel=name,
+            xlabel=kit.each(in_words, name),
             ylabel="Share of frames",
             xlim="fit",
             ylim="fit",
@@ -98,7 +112,7 @@ def threshold_explorer(
 def correlation_explorer(frames: pd.DataFrame, *, mixture: int = 0) -> kit.Explorer:
     """Set two measures' thresholds, and compare their outcomes with chance and in one mixture."""
     pairs = {" and ".join(names): names for names in combinations(REPORT, 2)}
-    pair = kit.choice("Pair", pairs)
+    pair = _choice("Pair", pairs)
     first = kit.slider("The first accepts", range(10, 91, 10), start=40, unit="%")
     second = kit.slider("The second accepts", range(10, 91, 10), start=40, unit="%")
     scored, shown = frames[frames["scored"]], frames[frames["mixture"] == mixture]
@@ -115,7 +129,8 @@ def correlation_explorer(frames: pd.DataFrame, *, mixture: int = 0) -> kit.Explo
     def table(p: str, *shares: int) -> pd.DataFrame:
         chosen = zip(pairs[p], shares, strict=True)
         both = {n: _accepts(scored, n, threshold(n, share)) for n, share in chosen}
-        return quasi_correlations(scored["usable"], pd.DataFrame(both)).droplevel(0).round(2)
+        found = quasi_correlations(scored["usable"], pd.DataFrame(both))
+        return found.droplevel(0).rename(in_words).round(2)
 
     def bars(column: str, **style: object) -> kit.Part:
         heights = kit.each(lambda *chosen: table(*chosen)[column], pair, first, second)
@@ -153,7 +168,7 @@ def correlation_explorer(frames: pd.DataFrame, *, mixture: int = 0) -> kit.Explo
 
 def density_explorer(frames: pd.DataFrame) -> kit.Explorer:
     """Choose the bins that the report's laws are fitted to, by either kind of fit."""
-    name = kit.choice("Measure", REPORT)
+    name = _choice("Measure", REPORT)
     fits = {"least squares": densities.fit_line, "likelihood": densities.fit_likelihood}
     how = kit.choice("Fit", fits)
     first, last = (
@@ -202,7 +217,7 @@ def density_explorer(frames: pd.DataFrame) -> kit.Explorer:
             kit.each(dots, name),
             kit.each(curves, name, how, first, last),
             title="The histograms on semilog axes",
-            xlabel=name,
+            xlabel=kit.each(in_words, name),
             ylabel="Share of frames",
             xlim="fit",
             ylim=(1e-4, 1),
@@ -218,10 +233,11 @@ def pool_explorer(opinions: pd.DataFrame, usable: np.ndarray) -> kit.Explorer:
     if not 1 <= opinions.shape[1] <= 4:
         raise ValueError(f"choose one to four measures to pool; got {opinions.shape[1]}")
     rule = kit.choice("Rule", RULES)
-    weights = [kit.slider(f"Weight of {name}", [0, 1, 2, 4], start=1) for name in opinions]
+    weights = [kit.slider(f"Weight of {in_words(n)}", [0, 1, 2, 4], start=1) for n in opinions]
     heard, usable, edges = opinions.to_numpy(), np.asarray(usable), np.linspace(0, 1, 21)
     errors = {name: equal_error_rate(usable, opinion) for name, opinion in opinions.items()}
     best = min(errors, key=errors.__getitem__)
+    alone = f"{in_words(str(best))} alone"
 
     @cache
     def pooled(name: str, *chosen: int) -> np.ndarray:
@@ -238,7 +254,7 @@ def pool_explorer(opinions: pd.DataFrame, usable: np.ndarray) -> kit.Explorer:
 
     def summary(*setting: str | int) -> str:
         error = equal_error_rate(usable, pooled(*setting))
-        return f"The pool's EER is {error:.1f}%. That of {best} alone is {errors[best]:.1f}%."
+        return f"The pool's EER is {error:.1f}%. That of {alone} is {errors[best]:.1f}%."
 
     return kit.Explorer(
         "Build a pool",
@@ -254,7 +270,7 @@ def pool_explorer(opinions: pd.DataFrame, usable: np.ndarray) -> kit.Explorer:
             half=True,
         ),
         kit.plot(
-            _roc_line(usable, opinions[best], color="muted", dash=True, label=f"{best} alone"),
+            _roc_line(usable, opinions[best], color="muted", dash=True, label=alone),
             kit.each(lambda *s: _roc_line(usable, pooled(*s), label="pool"), rule, *weights),
             title="ROC",
             **ROC_AXES,
@@ -266,7 +282,7 @@ def pool_explorer(opinions: pd.DataFrame, usable: np.ndarray) -> kit.Explorer:
 def length_explorer(frames: pd.DataFrame) -> kit.Explorer:
     """Compare the lengths of usable runs with a fair coin's, and with a coin that you can bias."""
     bar = kit.slider("Usable from", range(5, 31, 5), start=20, unit="dB")
-    stay = kit.slider("Chance to go on", np.arange(0.3, 0.91, 0.02), start=0.7)
+    stay = kit.slider("Chance to go on", np.arange(0.1, 0.91, 0.02), start=0.7)
     scale = kit.choice("Scale", ["linear", "logarithmic"])
     length = np.arange(1, 13)
 
@@ -286,7 +302,7 @@ def length_explorer(frames: pd.DataFrame) -> kit.Explorer:
             return f"No frame reaches {db} dB."
         return (
             f"The {len(lengths(db))} runs of speech last {lengths(db).mean():.2f} frames on "
-            f"average. Your coin's last {1 / (1 - p):.2f}, and a fair coin's 2."
+            f"average. Your coin's runs last {1 / (1 - p):.2f}, and a fair coin's last 2."
         )
 
     return kit.Explorer(
@@ -304,11 +320,17 @@ def length_explorer(frames: pd.DataFrame) -> kit.Explorer:
             xlabel="Frames in the run",
             ylabel="Share of runs",
             ylog=kit.each(lambda s: s != "linear", scale),
-            ylim=kit.each(lambda s: [0, 0.75] if s == "linear" else [1e-4, 1], scale),
+            ylim=kit.each(lambda s: [0, 0.9] if s == "linear" else [1e-4, 1], scale),
             height=240,
         ),
         kit.text(kit.each(summary, bar, stay)),
     )
+
+
+def _choice(label: str, options: Iterable[str], *, start: str | None = None) -> kit.Control:
+    """Make a choice among column names that shows them in words."""
+    control = kit.choice(label, options, start=start)
+    return replace(control, names=[in_words(value) for value in control.values])
 
 
 def _threshold(frames: pd.DataFrame, name: str, share: float) -> float:
