@@ -2,8 +2,8 @@
 
     python tools/tune_overlap.py LIBRISPEECH_FOLDER
 
-It prints the settings with the best overlap F1, among those that flag at most 1% of lone talkers
-and miss at most 1% of mixtures. The conversations use the speakers that `net` did not learn from.
+It prints the settings with the best overlap F1, among those that flag at most 0.75% of lone talkers
+and miss as few mixtures. The conversations use the speakers that `net` did not learn from.
 """
 
 import argparse
@@ -22,7 +22,7 @@ from cochannel_lib.systems.quality import overlap_scores
 from cochannel_lib.voicing import net
 from cochannel_lib.voicing.overlap import Steadying
 
-GRID = [(15, 25, 41), (0.6, 0.7, 0.8, 0.9, 0.95), (101, 201), (0.1, 0.15, 0.25, 0.4), (21, 41, 67)]
+GRID = [(15, 25, 41), (0.6, 0.7, 0.8, 0.9, 0.95), (101, 201), (0.15, 0.25, 0.4, 0.5), (41, 67, 101)]
 
 
 def converse(voices: list[Voice], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -77,7 +77,11 @@ def main() -> None:
         rows.append(asdict(rule) | errors | dict(overlap_scores(truth, said[: len(truth)])))
     table = pd.DataFrame(rows).sort_values("f1", ascending=False).round(2)
     print("Best F1:", table.head(3), sep="\n")
-    print("Best F1 within the limits:", table.query("alone <= 1 & missed <= 1").head(5), sep="\n")
+    print(
+        "Best F1 within the limits:",
+        table.query("alone <= 0.75 & missed <= 0.75").head(5),
+        sep="\n",
+    )
 
 
 if __name__ == "__main__":

@@ -26,11 +26,11 @@ class Steadying:
         At the frame itself it must be above `likely`, except in dips shorter than `gap` frames.
     """
 
-    average: int = 31
-    sure: float = 0.8
-    reach: int = 133
-    likely: float = 0.2
-    gap: int = 41
+    average: int = 15
+    sure: float = 0.7
+    reach: int = 201
+    likely: float = 0.4
+    gap: int = 67
 
     def apply(self, chance: ArrayLike) -> np.ndarray:
         """Give each frame a value from 0 to 1, above 0.5 where both conditions hold.

@@ -28,7 +28,7 @@ def detection_explorer(signal: np.ndarray, turns: pd.DataFrame | None = None) ->
     frames = analyze(signal)
     times = frames["time_s"]
     threshold = kit.slider("Threshold", np.linspace(0.05, 0.95, 19), start=0.5)
-    shortest = kit.slider("Shortest region", [0, 0.15, 0.3, 0.6, 1.2], start=0.3, unit="s")
+    shortest = kit.slider("Shortest region", [0, 0.15, 0.3, 0.6, 1.2], unit="s")
     time = kit.cursor(signal)
     truth = None if turns is None else quality.segment_at(turns, times) >= 0
 
@@ -38,9 +38,8 @@ def detection_explorer(signal: np.ndarray, turns: pd.DataFrame | None = None) ->
         return quality.segment_at(regions, times) >= 0
 
     def verdict(level: float, length: float) -> str:
-        words = (
-            f"Over {level:.2f} for {length:g} s or more: {flags(level, length).mean():.0%} of it."
-        )
+        share = flags(level, length).mean()
+        words = f"Regions over {level:.2f}, of {length:g} s or more, fill {share:.0%}."
         if truth is None:
             return words
         marks = quality.overlap_scores(truth, flags(level, length))
