@@ -45,13 +45,14 @@ def test_it_agrees_with_the_command_across_blocks(recorder, mixtures, tmp_path):
     soundfile.write(file, signal + 0.05, RATE, "FLOAT")
     recorder.get_by_label("Audio file").set_input_files(file)
     ours, theirs = both_ways(recorder, file)
+    theirs = theirs.drop(columns="p_cochannel")  # which Python derives from p_cochannel_raw
     assert list(ours) == list(theirs)
     assert set(ours["state"]) == {"U/U", "V/U", "V/V"}
     assert agreement(ours, theirs) > 0.999
     assert (ours.select_dtypes(float) - theirs.select_dtypes(float)).abs().max().max() < 0.002
 
     labels = pd.read_csv(download(recorder, "Download labels"), sep="\t", header=None)
-    wanted = export.label_segments(ours.drop(columns="p_cochannel"))
+    wanted = export.label_segments(ours)
     assert list(labels[2]) == list(wanted["label"])
     assert labels[[0, 1]].to_numpy() == pytest.approx(
         wanted[["start_s", "end_s"]].to_numpy(), abs=1e-6

@@ -1,4 +1,5 @@
-// Running the network over a signal. Both ways give `analyze`'s columns, with states as indices.
+// Running the network over a signal. Both ways give `analyze`'s columns, with states as indices,
+// except that only Python steadies p_cochannel_raw into p_cochannel.
 import { html, inflate } from "./values.js";
 
 /** Where the book keeps ONNX Runtime; nothing, if this page is not the book's. */
@@ -44,10 +45,10 @@ export async function analyzeHere(signal, { setup, model, report }) {
       state: Array.from(outputs.decision.data, Number),
       p_usable: outputs.usable.data,
       usable: outputs.is_usable.data,
-      p_cochannel: outputs.cochannel.data,
       p_uu: stateColumn(0),
       p_vu: stateColumn(1),
       p_vv: stateColumn(2),
+      p_cochannel_raw: outputs.cochannel.data,
     };
     for (const [name, values] of Object.entries(found)) {
       columns[name] ??= new Float32Array(count);

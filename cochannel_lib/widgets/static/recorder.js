@@ -57,9 +57,8 @@ function describe(name, signal, times, columns, setup) {
   const shares = stateKey.map(([state], code) => `${share(columns.state, (k) => k === code)} ${state}`);
   const segments = runs(times, columns.usable).filter(([, , usable]) => usable).length;
   const summary =
-    `${seconds.toFixed(1)} s: ${shares.join(", ")}. Two people talk in ` +
-    `${share(columns.p_cochannel, (p) => p > 0.5)} of the frames. ${share(columns.usable, Boolean)} are usable, ` +
-    `in ${segments} segment${segments === 1 ? "" : "s"}.`;
+    `${seconds.toFixed(1)} s: ${shares.join(", ")}. ` +
+    `${share(columns.usable, Boolean)} of the frames are usable, in ${segments} segment${segments === 1 ? "" : "s"}.`;
   const clip = (label, gate) => ({ label, signals: [signal], gains: [0.9 / peak], gate });
   const clips = [clip("Recording"), clip("Usable only", [times, columns.usable])];
   const parts = [
