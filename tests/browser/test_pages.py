@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 from publish import ROOT, browser
 
-SOURCES = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("book/**/*.md"), *ROOT.glob("book/*.rst")]
-PAGES = sorted(path.relative_to(ROOT).with_suffix(".html").as_posix() for path in SOURCES)
+CONTENTS = (ROOT / "_toc.yml").read_text("utf-8")
+PAGES = [f"{name}.html" for name in re.findall(r"(?:root|file): (\S+)", CONTENTS)]
 MAX_BYTES = 5_000_000
 
 DRAWING = """explorer => [...explorer.querySelectorAll('svg, table, .cochannel-text')]
