@@ -160,4 +160,4 @@ def _by_speaker(corpus: Sequence[Utterance] | None) -> list[list[Utterance]]:
 
 
 def _pick(items: Sequence[Item], rng: np.random.Generator) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]

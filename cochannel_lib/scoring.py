@@ -37,7 +37,8 @@ def pair(truth: pd.DataFrame, said: pd.DataFrame) -> pd.DataFrame:
 
 def compare(mixtures: Iterable[Mixture], method: str | Method = DEFAULT) -> Comparison:
     """Analyse each mixture, and pair the result with its reference labels."""
-    states, usable = [], []
+    states: list[pd.DataFrame] = []
+    usable: list[pd.DataFrame] = []
     for index, mixture in enumerate(mixtures):
         said = analyze(mixture.signal, method=method)
         for tables, label in ((states, state_truth), (usable, usable_truth)):
@@ -96,7 +97,8 @@ def equal_error_rate(usable: ArrayLike, score: ArrayLike) -> float:
 
 def detection_rates(usable: pd.DataFrame) -> pd.Series:
     """Give ``hits``, ``false_alarms`` and ``eer``, as far as the method's columns allow."""
-    truth, figures = usable["usable"].to_numpy(), {}
+    truth = usable["usable"].to_numpy()
+    figures: dict[str, float] = {}
     if "said_usable" in usable:
         said = usable["said_usable"]
         figures |= {"hits": 100 * said[truth].mean(), "false_alarms": 100 * said[~truth].mean()}
@@ -129,7 +131,9 @@ def with_interval(
 
 def summarize(comparison: Comparison, *, draws: int = 200) -> pd.DataFrame:
     """Score a comparison: ``value``, ``low`` and ``high`` for each kind of pair and each figure."""
-    scorers = [(comparison.states, recalls)] if "said_state" in comparison.states else []
+    scorers: list[tuple[pd.DataFrame, Callable]] = []
+    if "said_state" in comparison.states:
+        scorers.append((comparison.states, recalls))
     if {"said_usable", "said_p_usable"} & set(comparison.usable):
         scorers.append((comparison.usable, detection_rates))
     if not scorers:

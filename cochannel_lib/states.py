@@ -6,7 +6,7 @@ import pandas as pd
 STATES = ("U/U", "V/U", "V/V")
 
 
-def name_states(count: np.ndarray) -> pd.Categorical:
+def name_states(count: np.ndarray) -> "pd.Categorical[str]":
     """Turn counts of voiced talkers into a ``state`` column; ``.codes`` gives them back.
 
     Examples

@@ -80,7 +80,7 @@ def error_rates(states: pd.DataFrame, tags: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def gate_truth(sources: np.ndarray) -> pd.Categorical:
+def gate_truth(sources: np.ndarray) -> "pd.Categorical[str]":
     """Label each 30 ms frame as `truth.state_truth` does, but with the paper's gate as the judge.
 
     The paper does not say how it found each clean talker's voicing. These labels show what

@@ -24,7 +24,7 @@ def net_explorer(signal: np.ndarray) -> kit.Explorer:
     usable = kit.above(p_usable, threshold)
     gains = kit.each(lambda db: [1, 10 ** (-db / 20)], snr)
     extent = (times[0], times[-1], 0, np.log2(net.PITCHES[-1] / net.PITCHES[0]))
-    span = {"xlim": (0, len(signal) / RATE), "drag": time}
+    span: dict = {"xlim": (0, len(signal) / RATE), "drag": time}
     return kit.Explorer(
         "Bury the talkers in noise",
         snr,
