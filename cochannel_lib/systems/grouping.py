@@ -21,7 +21,10 @@ GLIMPSES = 6
 LINKS = 8
 """How many earlier fragments each one is compared with."""
 
-SHAKE = 0.6
+LINK_WEIGHT = 1.5
+"""Links hold up better than traits on speakers outside training, so they count for more."""
+
+SHAKE = 0.4
 """The noise that tests a grouping, in standard deviations of a reading and in log odds."""
 
 _RETRIALS = 6
@@ -68,7 +71,8 @@ def weigh(
         lead = min(start, LINKS)
         inputs = glimpse(windows, gain, tracks, fragments.iloc[start - lead : start + _BATCH])
         batches.append([output[lead:] for output in session(MODEL).run(None, inputs)])
-    return [np.concatenate(outputs) for outputs in zip(*batches, strict=True)]
+    voice, precision, links = map(np.concatenate, zip(*batches, strict=True))
+    return [voice, precision, LINK_WEIGHT * links]
 
 
 def search(voice: np.ndarray, precision: np.ndarray, links: np.ndarray) -> np.ndarray:

@@ -17,7 +17,10 @@ from .tracks import Tracks, cut_fragments, describe, find_tracks
 MODEL = MODELS / "mask.onnx"
 
 MIN_OVERLAP = 0.02
-"""A recording has two talkers if they overlap for more than this share of its voiced time."""
+"""Overlap in a smaller share of the voiced time is taken for a false alarm."""
+
+HOLDS_THE_FLOOR = 3.0
+"""Extra log odds that, outside overlaps, a fragment has the same talker as the one before."""
 
 CONTEXT = 40
 """The mask network sees at most this many frames on each side."""
@@ -53,8 +56,12 @@ def follow_talkers(signal: np.ndarray) -> tuple[Tracks, np.ndarray]:
     """
     tracks, fragments = cut_fragments(find_tracks(signal))
     talker, doubt = np.zeros(len(fragments), int), np.zeros(len(tracks.pitch))
-    if len(fragments) > 1 and _has_two_talkers(tracks):
-        evidence = grouping.weigh(*spectra.cut_levelled(signal), tracks, fragments)
+    overlap = Steadying().apply(tracks.beliefs[:, -1]) > 0.5
+    if len(fragments) > 1 and _has_two_talkers(overlap, tracks):
+        voice, precision, links = grouping.weigh(*spectra.cut_levelled(signal), tracks, fragments)
+        alone = ~overlap[(fragments["first"] + fragments["after"]) // 2]
+        links[1:, 0] += HOLDS_THE_FLOOR * (alone[1:] & alone[:-1])
+        evidence = [voice, precision, links]
         talker = grouping.search(*evidence)
         doubt = grouping.find_doubt(evidence, talker, fragments, len(doubt))
     return grouping.regroup(tracks, fragments, talker), doubt
@@ -82,9 +89,10 @@ def find_mask(windows: np.ndarray, tracks: Tracks) -> np.ndarray:
     return expit((second - first) / 2)  # asking about each in turn favours neither
 
 
-def _has_two_talkers(tracks: Tracks) -> bool:
-    overlap = Steadying().apply(tracks.beliefs[:, -1]) > 0.5
-    return overlap.sum() > MIN_OVERLAP * tracks.pitch.any(axis=1).sum()
+def _has_two_talkers(overlap: np.ndarray, tracks: Tracks) -> bool:
+    """Ask for more overlap than a false alarm gives, since splitting a lone talker ruins them."""
+    voiced, second = tracks.pitch.any(axis=1).sum(), RATE / spectra.HOP
+    return overlap.sum() > max(MIN_OVERLAP * voiced, min(second, voiced / 2))
 
 
 def _second_voice(signal: np.ndarray, tracks: Tracks, doubt: np.ndarray) -> np.ndarray:
