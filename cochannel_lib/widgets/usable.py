@@ -24,7 +24,7 @@ WEIGHTED = {"Lin-OP": linear_pool, "Log-OP": log_pool}
 PERCENT = np.arange(0, 101, 2.5)
 
 
-def in_words(name: str) -> str:
+def in_words(name: object) -> str:
     """Spell a column's name for a reader.
 
     Examples
@@ -32,8 +32,8 @@ def in_words(name: str) -> str:
     >>> in_words("sapvr_residual"), in_words("false_alarms")
     ('SAPVR of the residual', 'false alarms')
     """
-    name = str(name).replace("_residual", " of the residual").replace("_", " ")
-    return name.replace("sapvr", "SAPVR").replace("appc", "APPC")
+    words = str(name).replace("_residual", " of the residual").replace("_", " ")
+    return words.replace("sapvr", "SAPVR").replace("appc", "APPC")
 
 
 def threshold_explorer(
@@ -237,7 +237,7 @@ def pool_explorer(opinions: pd.DataFrame, usable: np.ndarray) -> kit.Explorer:
     heard, usable, edges = opinions.to_numpy(), np.asarray(usable), np.linspace(0, 1, 21)
     errors = {name: equal_error_rate(usable, opinion) for name, opinion in opinions.items()}
     best = min(errors, key=errors.__getitem__)
-    alone = f"{in_words(str(best))} alone"
+    alone = f"{in_words(best)} alone"
 
     @cache
     def pooled(name: str, *chosen: int) -> np.ndarray:
