@@ -8,6 +8,7 @@ from cochannel_lib.mixing import Mixture
 from cochannel_lib.systems import detect, grouping, identify, quality, separate, spectra, tracks
 from cochannel_lib.systems.assign import assign_segments
 from cochannel_lib.systems.extract import extract_segments, extract_usable
+from cochannel_lib.systems.trials import Cast, gaussian_scorer, naming_trials
 from cochannel_lib.voicing.overlap import Steadying
 from cochannel_lib.widgets import systems as explorers
 
@@ -153,6 +154,19 @@ def test_blind_segments_go_to_the_right_talker_and_never_overlap(duet):
     right, count = quality.count_assigned(duet, segments)
     assert right >= 0.9 * count > 0
     assert (np.diff(segments[["start_s", "end_s"]].to_numpy().ravel()) >= 0).all()
+
+
+def test_trials_hold_speech_out_and_cover_every_choice_of_frames(clips):
+    cast = Cast([one for own in clips.values() for one in own])
+    whole = np.concatenate([one.read() for one in clips["june"][:4]])
+    np.testing.assert_array_equal(np.r_[cast.known["june"], cast.tests["june"]], whole)
+    score = gaussian_scorer(cast.known)
+    assert [score(cast.tests[name]).sum(axis=0).argmax() for name in NAMES] == [0, 1, 2, 3]
+    outcomes = naming_trials(cast, {"Gaussian": score}, [18])
+    assert outcomes.groupby("frames").size().tolist() == [6] * 4
+    assert outcomes["louder talker"].mean() > 0.5
+    with pytest.raises(ValueError, match="two speakers with 8 s"):
+        Cast(clips["june"])
 
 
 # Tracking and grouping

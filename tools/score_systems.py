@@ -112,7 +112,7 @@ def score_assignment(mixtures: list[Mixture], speakers: Speakers | None = None) 
 
 
 def score_separation(mixtures: list[Mixture]) -> Figures:
-    """Separate each mixture, and each of its talkers alone."""
+    """Separate each mixture, and each talker alone. A mixture left unsplit counts as -50 dB."""
     separate(mixtures[0].signal)  # loads the models
     start = time.process_time()
     results = [separate(mixture.signal) for mixture in mixtures]
@@ -123,6 +123,7 @@ def score_separation(mixtures: list[Mixture]) -> Figures:
         rows.append(
             {
                 "SI-SDR gain, dB": quality.separation_gain(voices, sources),
+                "mixtures left unsplit, %": 100 * (not voices.any(axis=1).all()),
                 "STOI of the mixture": np.mean([stoi(s, mixture.signal, RATE) for s in sources]),
                 "STOI separated": np.mean([stoi(sources[k], voices[k], RATE) for k in range(2)]),
                 "single talkers whole, %": 100
@@ -133,6 +134,7 @@ def score_separation(mixtures: list[Mixture]) -> Figures:
     by_kind = table["SI-SDR gain, dB"].groupby(level=0).mean()
     return {
         **table.mean(),
+        "SI-SDR gain, median, dB": table["SI-SDR gain, dB"].median(),
         **{f"SI-SDR gain, {kind}, dB": gain for kind, gain in by_kind.items()},
         "usable frames to the right talker, blind, %": score_assignment(mixtures),
         "separate, times real time": sum(len(m.signal) for m in mixtures) / RATE / elapsed,

@@ -92,7 +92,7 @@ def find_mask(windows: np.ndarray, tracks: Tracks) -> np.ndarray:
 def _has_two_talkers(overlap: np.ndarray, tracks: Tracks) -> bool:
     """Ask for more overlap than a false alarm gives, since splitting a lone talker ruins them."""
     voiced, second = tracks.pitch.any(axis=1).sum(), RATE / spectra.HOP
-    return overlap.sum() > max(MIN_OVERLAP * voiced, min(second, voiced / 2))
+    return overlap.sum() > max(MIN_OVERLAP * voiced, min(second, voiced / 5))
 
 
 def _second_voice(signal: np.ndarray, tracks: Tracks, doubt: np.ndarray) -> np.ndarray:
