@@ -7,6 +7,7 @@ A run that is stopped goes on from its checkpoint in _train/.
 
 import argparse
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,7 @@ from training.voices import STEP, WORK, load_voices, split_speakers
 from cochannel_lib import RATE, paper_mixtures, scoring, truth
 from cochannel_lib.framing import STATE_FRAMES, USABLE_FRAMES, Framing
 from cochannel_lib.fusion.trials import equal_error_threshold
-from cochannel_lib.states import STATES, name_states
+from cochannel_lib.states import name_states
 from cochannel_lib.voicing import net
 
 BATCH, SAMPLES = 6, 3 * RATE
@@ -87,7 +88,7 @@ def train(network: Network, utterances: list, steps: int, seed: int, checkpoint:
             part.load_state_dict(state)
     for step in trange(start, steps, mininterval=30):
         rng = np.random.default_rng([seed, step])
-        scenes = [make_scene(voices, rng, SAMPLES) for _ in range(BATCH)]
+        scenes = [make_scene(voices, rng, SAMPLES, backgrounds=0.3) for _ in range(BATCH)]
         labels = torch.utils.data.default_collate([label(scene) for scene in scenes])
         inputs = features(torch.from_numpy(np.array([scene.signal for scene in scenes])))
         with torch.autocast("cpu", torch.bfloat16):
@@ -128,25 +129,30 @@ def export(model: Shipped, path: Path) -> None:
 
 
 def choose_thresholds(model: Shipped, utterances: list, draft: Path) -> pd.Series:
-    """Weigh the states equally, and balance misses against false alarms; give the figures."""
+    """Weigh the states for mean recall, and balance misses with false alarms; give the figures."""
     export(model, draft)
     mixtures = paper_mixtures(utterances, count=180)
     states, usable = scoring.compare(mixtures, net.as_method(draft))
-    weights = 1 / states["state"].value_counts(normalize=True)[list(STATES)].to_numpy()
+    chances = states[["said_p_uu", "said_p_vu", "said_p_vv"]].to_numpy()
+
+    def recalls(weights: tuple[float, ...]) -> pd.Series:
+        said = name_states((chances * weights).argmax(axis=1))
+        return scoring.recalls(states.assign(said_state=said))
+
+    grid = (1.5, 2.0, 2.5, 3.0)  # around the ratio of V/U frames to those of each other state
+    weights = max(product(grid, [1.0], grid), key=lambda w: recalls(w)["mean_recall"])
     threshold = equal_error_threshold(usable["usable"], usable["said_p_usable"])
     model.state_weights[:] = torch.tensor(weights)
     model.usable_threshold.fill_(threshold)
-    weighted = states[["said_p_uu", "said_p_vu", "said_p_vv"]].to_numpy() * weights
-    states["said_state"] = name_states(weighted.argmax(axis=1))
     usable["said_usable"] = usable["said_p_usable"] > threshold
-    return pd.concat([scoring.recalls(states), scoring.detection_rates(usable)])
+    return pd.concat([recalls(weights), scoring.detection_rates(usable)])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("speech", type=Path, help="a corpus of clean training speech")
     parser.add_argument("--out", type=Path, default=net.MODEL)
-    parser.add_argument("--steps", type=int, default=45_000)
+    parser.add_argument("--steps", type=int, default=70_000)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     torch.set_num_threads(1)  # layers this small gain nothing from more

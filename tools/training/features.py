@@ -18,10 +18,11 @@ WINDOWS = {"long": 256, "short": 144, "residual": 192}  # samples at 4 kHz
 HALF_HARMONICS = {"long": 20, "short": 10, "residual": 17}
 LEVEL_FRAMES = 25  # a frame's level is relative to the loudest within this many frames
 PAD = 2 * HOP
+RUMBLE_BINS = 6  # below any voice, but what is there counts in the TIR
 DETAIL = (*WINDOWS, *(f"{name}_periodicity" for name in WINDOWS), "cancelled", "level", "one")
-ENVELOPES = ("wide_envelope", "short_envelope", "residual_envelope", "level")
+ENVELOPES = ("wide_envelope", "short_envelope", "residual_envelope", "level", "rumble")
 PITCH_FEATURES = 56
-FRAME_FEATURES = 3 * 16 + 2 * 24 + 1
+FRAME_FEATURES = 3 * 16 + 2 * 24 + 1 + RUMBLE_BINS
 
 
 def _fourier(length: int, bins: int, size: int) -> np.ndarray:
@@ -127,6 +128,7 @@ class Features(nn.Module):
             _squash(wide / level, 1e-7),
             *(_squash(_times(self.low_bands, power), 1e-5) for power in (short, residual)),
             relative,
+            _squash(long[:, :RUMBLE_BINS], 1e-4),
         ]
         return torch.cat(detail, dim=1), torch.cat(envelopes, dim=1)
 

@@ -76,7 +76,7 @@ class Shipped(nn.Module):
         logits = {name: x[0].T for name, x in self.network(*self.features(samples[None])).items()}
         state = logits["state"].softmax(dim=1)
         # The margin is learned on voiced frames alone, so it fades where nobody is voiced.
-        voiced = (logits["voiced"][:, 0].sigmoid() * 3).clamp(max=1)
+        voiced = (logits["voiced"][:, 0].sigmoid() * 4 - 0.4).clamp(0, 1)
         usable = logits["margins"][:, 0].sigmoid() * voiced
         return (
             state,

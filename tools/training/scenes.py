@@ -32,9 +32,16 @@ class Scene:
 
 
 def make_scene(
-    voices: list[Voice], rng: np.random.Generator, samples: int, plots: dict[str, float] = PLOTS
+    voices: list[Voice],
+    rng: np.random.Generator,
+    samples: int,
+    plots: dict[str, float] = PLOTS,
+    backgrounds: float = 0.0,
 ) -> Scene:
-    """Draw a scene of so many samples, a multiple of `STEP`."""
+    """Draw a scene of so many samples, a multiple of `STEP`.
+
+    A share `backgrounds` of the talkers bring a noise of their own, which counts in the TIR.
+    """
     steps = samples // STEP
     plot = rng.choice(list(plots), p=list(plots.values()))
     sources = np.zeros((2, samples), np.float32)
@@ -50,10 +57,15 @@ def make_scene(
         sources[talker, here.start * STEP : here.stop * STEP] = spoken
         if reverberant or rng.random() < 0.5:
             sources[talker] = _colour(sources[talker], rng, reverberant)
+        if rng.random() < backgrounds:
+            sources[talker] += _background(samples, rng)
     sources[1] *= 10 ** (rng.normal(0, rng.choice([2.5, 2.5, 8])) / 20)
     signal = sources.sum(axis=0)
     if rng.random() < (0.8 if plot == "nobody" or reverberant else 0.22):
-        signal += _noise(samples, rng) * 10 ** (-rng.uniform(3, 35) / 20)
+        # A rumble or a hum that belongs to nobody would teach the opposite of `backgrounds`.
+        white = backgrounds and plot == "overlap" and not reverberant and rng.random() < 0.7
+        noise = rng.standard_normal(samples, np.float32) if white else _noise(samples, rng)
+        signal += noise * 10 ** (-rng.uniform(3, 35) / 20)
     return Scene(_transmit(signal, rng), sources, pitch, talking)
 
 
@@ -108,6 +120,26 @@ def _noise(samples: int, rng: np.random.Generator) -> np.ndarray:
         for harmonic in range(1, rng.choice([2, 4, 10])):
             noise += rng.random() * np.sin(2 * np.pi * (harmonic * cycles + rng.random()))
     return noise / noise.std()
+
+
+def _background(samples: int, rng: np.random.Generator) -> np.ndarray:
+    """Make the rumble, mains hum or hiss of one talker's recording."""
+    kind = rng.random()
+    if kind < 0.25:
+        time = np.arange(samples, dtype=np.float32) / RATE
+        phase = float(2 * np.pi * rng.choice([50, 60, 60]) * rng.normal(1, 0.003)) * time
+        gains = [1, *10 ** -rng.uniform(0.3, 2, 2)]
+        hum = sum(float(g) * np.sin(k * phase + 7 * rng.random()) for k, g in enumerate(gains, 1))
+        return hum * 10 ** (-rng.uniform(9, 35) / 20)
+    hertz = rfftfreq(samples, 1 / RATE).astype(np.float32)
+    if kind < 0.7:
+        shape, below_db = 1 / (1 + (hertz / rng.uniform(8, 80)) ** 2), rng.uniform(12, 35)
+    else:
+        slope = (hertz + rng.uniform(20, 300)) ** -rng.uniform(0.2, 1.2)
+        shape, below_db = slope * _random_response(hertz, rng, 5), rng.uniform(18, 42)
+    spectrum = rng.standard_normal(2 * len(hertz), np.float32).view(np.complex64) * shape
+    noise = irfft(spectrum * (hertz > 2), samples)
+    return noise * (10 ** (-below_db / 20) / noise.std())
 
 
 def _transmit(signal: np.ndarray, rng: np.random.Generator) -> np.ndarray:
