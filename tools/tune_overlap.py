@@ -2,8 +2,8 @@
 
     python tools/tune_overlap.py LIBRISPEECH_FOLDER
 
-It prints the settings with the best overlap F1, among those that flag at most 0.75% of lone talkers
-and miss as few mixtures. The conversations use the speakers that `net` did not learn from.
+It prints the settings with the best overlap F1, among those that flag at most 1% of lone talkers
+and miss as few mixtures. All are speakers that `net` did not learn from.
 """
 
 import argparse
@@ -23,6 +23,13 @@ from cochannel_lib.voicing import net
 from cochannel_lib.voicing.overlap import Steadying
 
 GRID = [(15, 25, 41), (0.6, 0.7, 0.8, 0.9, 0.95), (101, 201), (0.15, 0.25, 0.4, 0.5), (41, 67, 101)]
+
+
+def in_a_room(sources: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    """Record talkers at their own distances from a microphone, with background noise."""
+    signal = sum(_colour(x, rng, True) * 10 ** (rng.normal(0, 4) / 20) for x in sources)
+    signal += _noise(len(signal), rng) * 10 ** (-rng.uniform(12, 35) / 20)
+    return signal
 
 
 def converse(voices: list[Voice], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -47,19 +54,19 @@ def converse(voices: list[Voice], rng: np.random.Generator) -> tuple[np.ndarray,
         if rng.random() < 0.4:  # a few words from a listener
             speak((who + 2) % 3, rng.integers(now, end), rng.uniform(0.3, 1.5))
         who, now = (who + 1) % 3, max(now + second, end + int(rng.normal(-0.2, 1) * second))
-    signal = sum(_colour(x, rng, True) * 10 ** (rng.normal(0, 4) / 20) for x in sources)
-    signal += _noise(len(signal), rng) * 10 ** (-rng.uniform(12, 35) / 20)
+    signal = in_a_room(list(sources), rng)
     return signal, STATE_FRAMES.split(turns.sum(axis=0).repeat(STEP) >= 2).mean(axis=1) > 0.5
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("speech", type=Path, help="the corpus that net was trained on")
-    fit, validation = split_speakers(parser.parse_args().speech)
+    _, validation = split_speakers(parser.parse_args().speech)
     rng = np.random.default_rng(0)
     voices = [v for v in load_voices(validation, (0.87, 1.0, 1.15)) if len(v.signal) > 8 * RATE]
     talks, truth = zip(*(converse(voices, rng) for _ in range(40)), strict=True)
-    alone = [voice.signal for voice in voices + load_voices(fit, (1.0,))]
+    alone = [voice.signal for voice in load_voices(validation)]
+    alone += [in_a_room([signal], rng) for signal in alone]
     clips = [x[k : k + 4 * RATE] for x in alone for k in range(0, len(x) - 4 * RATE, 4 * RATE)]
     mixtures = [one.signal for one in paper_mixtures(validation, count=120)]
     # Everything is laid end to end, far enough apart that no recording affects the next.
@@ -79,7 +86,7 @@ def main() -> None:
     print("Best F1:", table.head(3), sep="\n")
     print(
         "Best F1 within the limits:",
-        table.query("alone <= 0.75 & missed <= 0.75").head(5),
+        table.query("alone <= 1 & missed <= 1").head(5),
         sep="\n",
     )
 

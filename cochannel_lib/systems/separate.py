@@ -16,8 +16,8 @@ from .tracks import Tracks, cut_fragments, describe, find_tracks
 
 MODEL = MODELS / "mask.onnx"
 
-MIN_OVERLAP = 0.02
-"""Overlap in a smaller share of the voiced time is taken for a false alarm."""
+BOTH_VOICED = (0.005, 0.04)
+"""It takes a second of V/V overlap to show two talkers, kept within these shares of voiced time."""
 
 HOLDS_THE_FLOOR = 3.0
 """Extra log odds that, outside overlaps, a fragment has the same talker as the one before."""
@@ -90,9 +90,10 @@ def find_mask(windows: np.ndarray, tracks: Tracks) -> np.ndarray:
 
 
 def _has_two_talkers(overlap: np.ndarray, tracks: Tracks) -> bool:
-    """Ask for more overlap than a false alarm gives, since splitting a lone talker ruins them."""
-    voiced, second = tracks.pitch.any(axis=1).sum(), RATE / spectra.HOP
-    return overlap.sum() > max(MIN_OVERLAP * voiced, min(second, voiced / 5))
+    """Ask for two voices at once, which the false overlaps of a lone talker seldom have."""
+    voiced, both = (tracks.beliefs[:, 0] < 0.5).sum(), overlap & (tracks.beliefs[:, 2] > 0.5)
+    fewest, enough = BOTH_VOICED
+    return both.sum() > np.clip(RATE / spectra.HOP, fewest * voiced, enough * voiced)
 
 
 def _second_voice(signal: np.ndarray, tracks: Tracks, doubt: np.ndarray) -> np.ndarray:

@@ -27,10 +27,10 @@ class Steadying:
     """
 
     average: int = 15
-    sure: float = 0.7
+    sure: float = 0.9
     reach: int = 201
     likely: float = 0.4
-    gap: int = 67
+    gap: int = 41
 
     def apply(self, chance: ArrayLike) -> np.ndarray:
         """Give each frame a value from 0 to 1, above 0.5 where both conditions hold.
