@@ -42,18 +42,20 @@ def mix(target: np.ndarray, interferer: np.ndarray, *, tir_db: float = 0.0) -> n
     """
     if not abs(tir_db) <= MAX_TIR_DB:
         raise ValueError(f"the TIR must be within ±{MAX_TIR_DB:g} dB; got {tir_db}")
-    talkers = {"target": np.asarray(target, float), "interferer": np.asarray(interferer, float)}
+    talkers = {"target": np.asarray(target), "interferer": np.asarray(interferer)}
     sources = np.zeros((2, max(talker.size for talker in talkers.values())), dtype=np.float32)
     for source, (role, talker) in zip(sources, talkers.items(), strict=True):
         if talker.ndim != 1:
             raise ValueError(f"the {role} must have shape (n_samples,); got {talker.shape}")
         if not np.isfinite(talker).all():
             raise ValueError(f"the {role} has NaN or infinite samples; repair or remove them")
-        if talker.size == 0 or np.ptp(talker) == 0:
+        if talker.size == 0 or talker.min() == talker.max():
             raise ValueError(f"the {role} is silent, so no gain gives that TIR; supply speech")
-        source[: len(talker)] = (talker - talker.mean()) / talker.std()
+        own = source[: len(talker)]  # filled in place, since an hour is 230 MB
+        np.subtract(talker, talker.mean(dtype=float), out=own)
+        own /= np.sqrt(np.einsum("i,i", own, own, dtype=float) / len(own))
     sources[0] *= 10 ** (tir_db / 20)
-    sources *= PEAK / max(np.abs(sources).max(), np.abs(sources.sum(axis=0)).max())
+    sources *= PEAK / max(max(x.max(), -x.min()) for x in (sources, sources.sum(axis=0)))
     return sources
 
 

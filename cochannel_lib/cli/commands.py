@@ -148,6 +148,7 @@ def mix(options: Namespace) -> int:
     length = min(map(len, signals)) if options.trim else None
     with blaming(f"{options.target} with {options.interferer}"):
         sources = mixing.mix(signals[0][:length], signals[1][:length], tir_db=options.tir)
+    del signals, signal  # to make room for the sum
     for output, signal in zip(outputs, [sources.sum(axis=0), *sources], strict=False):
         audio.write(output, signal)
     names = ", ".join(map(str, outputs))

@@ -16,6 +16,9 @@ from .tracks import Tracks, cut_fragments, describe, find_tracks
 
 MODEL = MODELS / "mask.onnx"
 
+OVERLAPPED = 0.2
+"""Two talkers overlap for a second in all, or for this share of a short recording."""
+
 BOTH_VOICED = (0.005, 0.04)
 """It takes a second of V/V overlap to show two talkers, kept within these shares of voiced time."""
 
@@ -90,10 +93,11 @@ def find_mask(windows: np.ndarray, tracks: Tracks) -> np.ndarray:
 
 
 def _has_two_talkers(overlap: np.ndarray, tracks: Tracks) -> bool:
-    """Ask for two voices at once, which the false overlaps of a lone talker seldom have."""
+    """A lone talker's false overlaps are brief, and seldom have two voices at once."""
     voiced, both = (tracks.beliefs[:, 0] < 0.5).sum(), overlap & (tracks.beliefs[:, 2] > 0.5)
-    fewest, enough = BOTH_VOICED
-    return both.sum() > np.clip(RATE / spectra.HOP, fewest * voiced, enough * voiced)
+    second, (fewest, enough) = RATE / spectra.HOP, BOTH_VOICED
+    lasting = overlap.sum() > min(second, OVERLAPPED * len(overlap))
+    return lasting and both.sum() > np.clip(second, fewest * voiced, enough * voiced)
 
 
 def _second_voice(signal: np.ndarray, tracks: Tracks, doubt: np.ndarray) -> np.ndarray:

@@ -33,11 +33,12 @@ def cut_levelled(signal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     The gain brings the six seconds around the window to unit power, and is negative if that makes
     the signal's skewness positive.
     """
-    centred = np.subtract(signal, signal.mean(dtype=float), dtype=np.float32)
+    padded = np.zeros(len(signal) + 2 * MARGIN, np.float32)
+    centred = np.subtract(signal, signal.mean(dtype=float), out=padded[MARGIN:-MARGIN])
     power = STATE_FRAMES.power(centred).astype(float)
     around = np.maximum(uniform_filter1d(power, 6 * RATE // HOP), 1e-4 * power.mean() + 1e-30)
     skew = np.einsum("i,i,i", centred, centred, centred, dtype=float)
-    return cut(centred), np.copysign(around**-0.5, skew).astype(np.float32)
+    return WINDOWS.split(padded), np.copysign(around**-0.5, skew).astype(np.float32)
 
 
 def transform(windows: np.ndarray) -> np.ndarray:
