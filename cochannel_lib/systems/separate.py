@@ -16,11 +16,11 @@ from .tracks import Tracks, cut_fragments, describe, find_tracks
 
 MODEL = MODELS / "mask.onnx"
 
-OVERLAPPED = 0.2
-"""Two talkers overlap for a second in all, or for this share of a short recording."""
+MEAN_EVIDENCE = 0.2
+"""The mean belief in two talkers, over voiced frames, that parts mixtures from lone talkers."""
 
-BOTH_VOICED = (0.005, 0.04)
-"""It takes a second of V/V overlap to show two talkers, kept within these shares of voiced time."""
+BOTH_VOICED = 0.005
+"""Failing that, two talkers are voiced at once for a second, and for this share of voiced time."""
 
 HOLDS_THE_FLOOR = 3.0
 """Extra log odds that, outside overlaps, a fragment has the same talker as the one before."""
@@ -93,11 +93,11 @@ def find_mask(windows: np.ndarray, tracks: Tracks) -> np.ndarray:
 
 
 def _has_two_talkers(overlap: np.ndarray, tracks: Tracks) -> bool:
-    """A lone talker's false overlaps are brief, and seldom have two voices at once."""
-    voiced, both = (tracks.beliefs[:, 0] < 0.5).sum(), overlap & (tracks.beliefs[:, 2] > 0.5)
-    second, (fewest, enough) = RATE / spectra.HOP, BOTH_VOICED
-    lasting = overlap.sum() > min(second, OVERLAPPED * len(overlap))
-    return lasting and both.sum() > np.clip(second, fewest * voiced, enough * voiced)
+    """Accept evidence spread over the whole recording, or clear overlaps here and there."""
+    voiced = 1 - tracks.beliefs[:, 0]
+    throughout = voiced @ tracks.beliefs[:, -1] > MEAN_EVIDENCE * voiced.sum()
+    both = overlap & (tracks.beliefs[:, 2] > 0.5)
+    return throughout or both.sum() > max(RATE / spectra.HOP, BOTH_VOICED * voiced.sum())
 
 
 def _second_voice(signal: np.ndarray, tracks: Tracks, doubt: np.ndarray) -> np.ndarray:
