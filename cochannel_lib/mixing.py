@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from .corpus import Utterance, load_corpus
-from .framing import RATE
+from .framing import RATE, STATE_FRAMES
 
 KINDS = ("FF", "MF", "MM")
 PEAK = 0.7
@@ -79,6 +79,12 @@ class Mixture:
     def kind(self) -> str:
         """The pair's sexes: ``"FF"``, ``"MF"`` or ``"MM"``."""
         return "".join(sorted((utterance.sex for utterance in self.utterances), reverse=True))
+
+    @property
+    def background_db(self) -> float:
+        """How noisy it is: the noisier talker's quietest tenth of frames, against their average."""
+        power = STATE_FRAMES.power(self.sources) + 1e-12
+        return float(10 * np.log10(np.quantile(power, 0.1, axis=1) / power.mean(axis=1)).max())
 
 
 def mix_utterances(

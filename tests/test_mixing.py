@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from cochannel_lib import audio
 from cochannel_lib.corpus import BUNDLED, Utterance, load_corpus
-from cochannel_lib.mixing import mix, mix_utterances, paper_mixtures, report_mixtures
+from cochannel_lib.mixing import Mixture, mix, mix_utterances, paper_mixtures, report_mixtures
 
 CORPUS = load_corpus(BUNDLED)
 NOISE = np.random.default_rng(0).standard_normal(1000)
@@ -103,3 +103,9 @@ def test_kinds_that_a_corpus_lacks_are_left_out():
 def test_impossible_sets(options, cause):
     with pytest.raises(ValueError, match=cause):
         paper_mixtures(**{"corpus": CORPUS} | options)
+
+
+def test_the_background_is_that_of_the_noisier_talker():
+    sources = np.repeat([[1, 0.001], [1, 0.01]], 16_000, axis=1)
+    mixture = Mixture(sources, sources > 0.5, ())
+    assert mixture.background_db == pytest.approx(-37, abs=0.1)  # -40 dB, against half the power
