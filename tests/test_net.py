@@ -40,6 +40,11 @@ def test_steady_noise_is_never_voiced_or_usable(band):
     assert frames["p_cochannel"].max() < 0.5
 
 
+def test_an_unvoiced_frame_is_never_usable(mixtures):
+    for mixture in mixtures:
+        assert not analyze(mixture.signal).query("state == 'U/U'")["usable"].any()
+
+
 def test_the_salience_peaks_at_the_pitch():
     times, pitch = truth.track_pitch(STUDIO[0])
     outputs = net.infer(STUDIO[0])

@@ -133,7 +133,8 @@ def choose_thresholds(model: Shipped, utterances: list, draft: Path) -> pd.Serie
     export(model, draft)
     mixtures = paper_mixtures(utterances, count=180)
     states, usable = scoring.compare(mixtures, net.as_method(draft))
-    chances = states[["said_p_uu", "said_p_vu", "said_p_vv"]].to_numpy()
+    columns = ["said_p_uu", "said_p_vu", "said_p_vv"]
+    chances = states[columns].to_numpy()
 
     def recalls(weights: tuple[float, ...]) -> pd.Series:
         said = name_states((chances * weights).argmax(axis=1))
@@ -141,10 +142,11 @@ def choose_thresholds(model: Shipped, utterances: list, draft: Path) -> pd.Serie
 
     grid = (1.5, 2.0, 2.5, 3.0)  # around the ratio of V/U frames to those of each other state
     weights = max(product(grid, [1.0], grid), key=lambda w: recalls(w)["mean_recall"])
-    threshold = equal_error_threshold(usable["usable"], usable["said_p_usable"])
+    voiced = (usable[columns].to_numpy() * weights).argmax(axis=1) > 0
+    threshold = equal_error_threshold(usable["usable"], usable["said_p_usable"] * voiced)
     model.state_weights[:] = torch.tensor(weights)
     model.usable_threshold.fill_(threshold)
-    usable["said_usable"] = usable["said_p_usable"] > threshold
+    usable["said_usable"] = (usable["said_p_usable"] > threshold) & voiced
     return pd.concat([recalls(weights), scoring.detection_rates(usable)])
 
 

@@ -78,11 +78,12 @@ class Shipped(nn.Module):
         # The margin is learned on voiced frames alone, so it fades where nobody is voiced.
         voiced = (logits["voiced"][:, 0].sigmoid() * 4 - 0.4).clamp(0, 1)
         usable = logits["margins"][:, 0].sigmoid() * voiced
+        decision = (state * self.state_weights).argmax(dim=1)
         return (
             state,
-            (state * self.state_weights).argmax(dim=1),
+            decision,
             usable,
-            usable > self.usable_threshold,
+            (usable > self.usable_threshold) & (decision > 0),
             logits["cochannel"][:, 0].sigmoid(),
             logits["salience"].sigmoid(),
         )
