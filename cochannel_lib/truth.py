@@ -78,6 +78,12 @@ def frame_voicing(voicing: np.ndarray, frames: Framing) -> np.ndarray:
     return np.count_nonzero(frames.split(voicing), axis=-1) > frames.length / 2
 
 
+def frame_transitions(voicing: np.ndarray, frames: Framing) -> np.ndarray:
+    """Flag the frames in which either talker's voicing starts or stops."""
+    inside = frames.split(voicing)
+    return np.logical_or.reduce(inside.any(axis=2) & ~inside.all(axis=2))
+
+
 def count_voiced(tir_db: np.ndarray, voiced: np.ndarray) -> np.ndarray:
     """Count the voiced talkers that matter in each frame: 0 (U/U), 1 (V/U) or 2 (V/V)."""
     count = voiced.sum(axis=0)

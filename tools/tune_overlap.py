@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from training.scenes import _colour, _noise
+from training.scenes import colour, make_noise
 from training.voices import STEP, Voice, load_voices, split_speakers
 
 from cochannel_lib import RATE, paper_mixtures
@@ -27,8 +27,8 @@ GRID = [(15, 25, 41), (0.6, 0.7, 0.8, 0.9, 0.95), (101, 201), (0.15, 0.25, 0.4, 
 
 def in_a_room(sources: list[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """Record talkers at their own distances from a microphone, with background noise."""
-    signal = sum(_colour(x, rng, True) * 10 ** (rng.normal(0, 4) / 20) for x in sources)
-    signal += _noise(len(signal), rng) * 10 ** (-rng.uniform(12, 35) / 20)
+    signal = sum(colour(x, rng, True) * 10 ** (rng.normal(0, 4) / 20) for x in sources)
+    signal += make_noise(len(signal), rng) * 10 ** (-rng.uniform(12, 35) / 20)
     return signal
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..framing import USABLE_FRAMES
-from ..truth import usable_truth
+from ..truth import frame_transitions, usable_truth
 from .appc import appc, mark_periods
 from .front import lpc_residual, narrowband
 from .kurtosis import kurtosis
@@ -89,17 +89,17 @@ def measure_mixtures(
     """
     tables = []
     for index, mixture in enumerate(mixtures):
-        voicing = USABLE_FRAMES.split(mixture.voicing)
+        labels = usable_truth(mixture.sources, mixture.voicing)
         columns = {
             "mixture": index,
             "kind": mixture.kind,
-            **usable_truth(mixture.sources, mixture.voicing),
-            "transition": (voicing.any(axis=2) & ~voicing.all(axis=2)).any(axis=0),
+            **labels,
+            "transition": frame_transitions(mixture.voicing, USABLE_FRAMES),
             **measure(mixture.signal, [*FLAGS, *names]),
         }
         for name, function in (own or {}).items():
             values = np.asarray(function(narrowband(mixture.signal)), dtype=float)
-            if values.shape != (voicing.shape[1],) or not np.isfinite(values).all():
+            if values.shape != labels["time_s"].shape or not np.isfinite(values).all():
                 raise ValueError(f"{name!r} must give one finite value for each 320 samples")
             columns[name] = values
         tables.append(pd.DataFrame(columns))

@@ -6,7 +6,7 @@ import pandas as pd
 from ..framing import STATE_FRAMES, Framing
 from ..mixing import Mixture
 from ..states import name_states
-from ..truth import count_voiced, frame_tir, frame_voicing, track_pitch
+from ..truth import count_voiced, frame_tir, frame_transitions, frame_voicing, track_pitch
 from .gate import hilo
 from .tpm import TPM
 
@@ -30,7 +30,7 @@ def tag_errors(mixture: Mixture, frames: Framing = STATE_FRAMES) -> pd.DataFrame
         ``pitch_multiple``: both are voiced, one at 1, 2, 3... times the other's pitch.
         ``pitch_ratio``: the higher pitch over the lower, or NaN unless both are voiced.
     """
-    voicing, voiced = frames.split(mixture.voicing), frame_voicing(mixture.voicing, frames)
+    voiced = frame_voicing(mixture.voicing, frames)
     noisy = np.array([hilo(source, frames) for source in mixture.sources]) > NOISY_HILO_DB
     centres = frames.times(voiced.shape[1])
     pitches = np.array(
@@ -42,7 +42,7 @@ def tag_errors(mixture: Mixture, frames: Framing = STATE_FRAMES) -> pd.DataFrame
     ratio = np.where(voiced.all(axis=0), pitches.max(axis=0) / pitches.min(axis=0), np.nan)
     return pd.DataFrame(
         {
-            "transition": (voicing.any(axis=2) & ~voicing.all(axis=2)).any(axis=0),
+            "transition": frame_transitions(mixture.voicing, frames),
             "mixed_excitation": (voiced & noisy).any(axis=0),
             "pitch_multiple": abs(ratio / ratio.round() - 1) < MULTIPLE_WITHIN,
             "pitch_ratio": ratio,

@@ -56,7 +56,7 @@ def make_scene(
         spoken = voice.signal[there.start * STEP : there.stop * STEP] * rng.choice([-1, 1])
         sources[talker, here.start * STEP : here.stop * STEP] = spoken
         if reverberant or rng.random() < 0.5:
-            sources[talker] = _colour(sources[talker], rng, reverberant)
+            sources[talker] = colour(sources[talker], rng, reverberant)
         if rng.random() < backgrounds:
             sources[talker] += _background(samples, rng)
     sources[1] *= 10 ** (rng.normal(0, rng.choice([2.5, 2.5, 8])) / 20)
@@ -64,7 +64,7 @@ def make_scene(
     if rng.random() < (0.8 if plot == "nobody" or reverberant else 0.22):
         # A rumble or a hum that belongs to nobody would teach the opposite of `backgrounds`.
         white = backgrounds and plot == "overlap" and not reverberant and rng.random() < 0.7
-        noise = rng.standard_normal(samples, np.float32) if white else _noise(samples, rng)
+        noise = rng.standard_normal(samples, np.float32) if white else make_noise(samples, rng)
         signal += noise * 10 ** (-rng.uniform(3, 35) / 20)
     return Scene(_transmit(signal, rng), sources, pitch, talking)
 
@@ -86,7 +86,7 @@ def _random_response(hertz: np.ndarray, rng: np.random.Generator, spread_db: flo
     return np.interp(hertz, knots, gains).astype(np.float32)
 
 
-def _colour(source: np.ndarray, rng: np.random.Generator, reverberant: bool) -> np.ndarray:
+def colour(source: np.ndarray, rng: np.random.Generator, reverberant: bool) -> np.ndarray:
     """Pass a talker through another microphone, and perhaps a room, keeping the level."""
     size = len(source)
     spectrum = rfft(source) * _random_response(rfftfreq(size, 1 / RATE), rng, 4)
@@ -101,7 +101,7 @@ def _colour(source: np.ndarray, rng: np.random.Generator, reverberant: bool) -> 
     return coloured * (source.std() / (coloured.std() + 1e-9))
 
 
-def _noise(samples: int, rng: np.random.Generator) -> np.ndarray:
+def make_noise(samples: int, rng: np.random.Generator) -> np.ndarray:
     """Make white or coloured noise, knocks, a hum or a tone, of unit power."""
     noise = rng.standard_normal(samples, np.float32)
     kind = rng.random()
