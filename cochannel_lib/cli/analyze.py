@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from argparse import ArgumentTypeError, Namespace
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,18 +10,13 @@ from typing import TYPE_CHECKING
 from ..methods import DEFAULT, METHODS, get_method
 from .arguments import OUT, Commands, command, names, number
 from .batch import Batch, Outcome
-from .console import printable, with_progress
+from .console import printable
+from .formats import FORMATS, write_segments
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-SEGMENT_FILES = {
-    "csv": ".segments.csv",
-    "textgrid": ".segments.TextGrid",
-    "audacity": ".segments.txt",
-    "rttm": ".segments.rttm",
-}
 LABELS = ("usable", "overlap", "U/U", "V/U", "V/V")
 
 
@@ -38,7 +32,7 @@ def declare(commands: Commands) -> None:
 
     add("--method", type=method, default=DEFAULT, metavar="M", help=f"{known} (default: {DEFAULT})")
     add("--out", **OUT)
-    add("--segments", **names(tuple(SEGMENT_FILES)), help="formats to write (default: csv)")
+    add("--segments", **names(FORMATS), help="formats to write (default: csv)")
     add("--labels", **names(LABELS), help="segments to write (default: all that the method gives)")
     add(
         "--threshold",
@@ -91,6 +85,7 @@ def _check_method(options: Namespace) -> None:
 def _analyze_file(options: Namespace, path: Path, base: Path) -> Outcome:
     from .. import analysis, audio, export
     from ..framing import RATE
+    from ..progress import with_progress
 
     recording = audio.Recording(path, channel=options.channel)
     pieces = with_progress(recording, recording.expected_seconds, RATE)
@@ -121,14 +116,7 @@ def _analyze_file(options: Namespace, path: Path, base: Path) -> Outcome:
     if options.labels:
         labels = [label for label in segments["label"].cat.categories if label in options.labels]
         segments = segments.assign(label=segments["label"].cat.set_categories(labels)).dropna()
-    writers: dict[str, Callable] = {
-        "csv": export.write_csv,
-        "textgrid": partial(export.write_textgrid, seconds=held.seconds),
-        "audacity": export.write_audacity,
-        "rttm": partial(export.write_rttm, name=base.name),
-    }
-    for name in dict.fromkeys(options.segments or ["csv"] * decides):
-        writers[name](f"{base}{SEGMENT_FILES[name]}", segments)
+    write_segments(base, "segments", segments, held.seconds, options.segments or ["csv"] * decides)
     return Outcome(
         f"{held}; {options.method}: {summary}", held.warnings, figures | {"method": options.method}
     )

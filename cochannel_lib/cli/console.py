@@ -1,16 +1,12 @@
-"""What the commands print: lines, rows of CSV and progress bars."""
-
-from __future__ import annotations
+"""What the commands print: lines, and rows of CSV."""
 
 import io
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sized
-from typing import TypeVar
+from collections.abc import Iterable
 
 from ..files import csv_line
 
-Piece = TypeVar("Piece", bound=Sized)
 ODD = re.compile(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -40,27 +36,3 @@ def say_row(cells: Iterable[object]) -> None:
 def complain(message: str) -> None:
     """Print an error or a warning."""
     say(f"cochannel: {message}", error=True)
-
-
-def with_progress(
-    pieces: Iterable[Piece], seconds: float, rate: int, *, label: str = ""
-) -> Iterator[Piece]:
-    """Pass on the pieces of a sound that lasts `seconds`, with a bar if that is slow.
-
-    The bar needs a terminal, and stays out of parallel jobs, whose bars would hide each other.
-    """
-    if not sys.stderr.isatty():
-        yield from pieces
-        return
-    from multiprocessing import parent_process
-
-    from tqdm import tqdm
-
-    hidden, samples = parent_process() is not None, 0
-    with tqdm(
-        desc=label, total=round(seconds), unit="s", leave=False, delay=1, disable=hidden
-    ) as bar:
-        for piece in pieces:
-            yield piece
-            samples += len(piece)
-            bar.update(samples // rate - bar.n)

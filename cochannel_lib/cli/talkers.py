@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 from argparse import Namespace
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..files import blaming
-from .analyze import SEGMENT_FILES
 from .arguments import OUT, Commands, command, names, number
 from .batch import Batch, Outcome
-from .console import printable, say, say_row, with_progress
+from .console import printable, say, say_row
+from .formats import FORMATS, write_segments
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +38,7 @@ def declare(commands: Commands) -> None:
         add("--out", **OUT)
         add("--talkers", **TALKERS)
         add("--enrol", "--enroll", **ENROL)
-    add("--segments", **names(tuple(SEGMENT_FILES)), help="formats to write (default: rttm,csv)")
+    add("--segments", **names(FORMATS), help="formats to write (default: rttm,csv)")
     add("--picture", action="store_true", help="draw each talker's turns")
 
     add = command(commands, identify, "name each recording's two main talkers, as CSV", batch=True)
@@ -105,15 +104,8 @@ def _diarize_file(options: Namespace, speakers: Speakers | None, path: Path, bas
 
     recording, found = _listen(options, path)
     turns = found.turns(speakers.label(found) if speakers else None)
-    segments, seconds = turns.rename(columns={"talker": "label"}), recording.converter.seconds
-    writers: dict[str, Callable] = {
-        "csv": partial(export.write_csv, table=turns),
-        "textgrid": partial(export.write_textgrid, segments=segments, seconds=seconds),
-        "audacity": partial(export.write_audacity, segments=segments),
-        "rttm": partial(export.write_rttm, segments=segments, name=base.name),
-    }
-    for name in options.segments or ["rttm", "csv"]:
-        writers[name](f"{base}.turns{Path(SEGMENT_FILES[name]).suffix}")
+    seconds = recording.converter.seconds
+    write_segments(base, "turns", turns, seconds, options.segments or ["rttm", "csv"])
     if options.picture:
         export.write_turns_picture(f"{base}.turns.png", turns, seconds, title=printable(path.name))
     return _outcome(recording, found, turns)
@@ -123,6 +115,7 @@ def _separate_file(
     options: Namespace, speakers: Speakers | None, path: Path, base: Path
 ) -> Outcome:
     from .. import audio
+    from ..progress import with_progress
     from ..systems.separate import make_tracks
 
     recording, found = _listen(options, path)
@@ -132,7 +125,7 @@ def _separate_file(
         f"{base}.talker{k}{tag}.wav" for k, tag in enumerate(tags or [""] * max(found.count, 1), 1)
     ]
     pieces = recording.mono() if found.mixer is None else recording.columns()
-    pieces = with_progress(pieces, held.seconds, held.rate, label="writing")
+    pieces = with_progress(pieces, held.seconds, held.rate, "writing")
     # Two voices can cancel, so one of them alone may peak above their sum.
     peak = held.peak * (2 if found.mixer is None and found.lanes.crowded.any() else 1)
     tracks = make_tracks(found, pieces, held.rate)
