@@ -1,9 +1,12 @@
 """The three voicing states. A state's position in `STATES` is its number of voiced talkers."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 STATES = ("U/U", "V/U", "V/V")
+_COLUMN: "pd.CategoricalDtype[Any]" = pd.CategoricalDtype(list(STATES))
 
 
 def name_states(count: np.ndarray) -> "pd.Categorical[str]":
@@ -14,7 +17,7 @@ def name_states(count: np.ndarray) -> "pd.Categorical[str]":
     >>> list(name_states(np.array([0, 2, 1])))
     ['U/U', 'V/V', 'V/U']
     """
-    return pd.Categorical.from_codes(count, pd.Index(STATES))
+    return pd.Categorical.from_codes(count, dtype=_COLUMN)
 
 
 def median_of_three(count: np.ndarray) -> np.ndarray:

@@ -81,7 +81,10 @@ def _open_wav(path: Path, stack: ExitStack) -> Decoder | None:
     def parts() -> Iterator[np.ndarray]:
         length = max(1, PIECE // sound.channels)
         for _ in range(sound.frames // length + 1):
-            yield sound.read(length, "float32", always_2d=True)
+            if sound.subtype == "PCM_16":  # NumPy converts these five times as fast
+                yield sound.read(length, "int16", always_2d=True) * np.float32(2**-15)
+            else:
+                yield sound.read(length, "float32", always_2d=True)
 
     # WAV can also hold MP3, G.722 and the like. soundfile takes the suffix .raw at its word.
     with suppress(soundfile.LibsndfileError, TypeError):
