@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from cochannel_lib import RATE, analyze, audio, load_corpus
+from cochannel_lib.corpus import BUNDLED
 from cochannel_lib.runtime import MODELS, session
 from cochannel_lib.voicing import net
 
@@ -16,7 +17,9 @@ torch = pytest.importorskip("torch", reason="training needs the train extra")
 pytest.importorskip("parselmouth", reason="training needs the train extra")
 
 from train import export, loop, voices  # noqa: E402
+from train.net.features import Features  # noqa: E402
 from train.net.scenes import Stage  # noqa: E402
+from train.net.surroundings import ECHO_FEATURES  # noqa: E402
 
 SPEECH = audio.read(load_corpus()[0].path)[: 64 * 256]
 
@@ -71,6 +74,22 @@ def test_the_shipped_net_is_what_the_export_makes_of_its_weights(tmp_path):
     script.save(model, tmp_path / "net.onnx")
     for again, shipped in zip(run(tmp_path / "net.onnx"), run(net.MODEL), strict=True):
         assert again == pytest.approx(shipped, abs=1e-5)
+
+
+def test_a_net_with_other_layers_is_refused_as_a_start():
+    script = import_module("train.net.__main__")
+    with pytest.raises(SystemExit, match="has other layers"):
+        script.start_from(script.Network(), MODELS / "voiceprint.onnx")
+
+
+def test_the_echo_cue_tells_an_echo_from_a_second_talker():
+    first, second = (
+        audio.read(BUNDLED / f"{name}-01.flac")[: 3 * RATE] for name in ("june", "carlo")
+    )
+    others = [np.roll(first, 3000), second * first.std() / second.std()]
+    *_, slow = Features()(torch.tensor(first + 0.3 * np.array(others)))
+    echo, talker = slow[:, -ECHO_FEATURES].median(dim=1).values
+    assert echo > talker + 2
 
 
 @pytest.mark.parametrize(("model", "batch"), [("separator", 1), ("voiceprint", 4)])

@@ -27,10 +27,10 @@ class Steadying:
     """
 
     average: int = 25
-    sure: float = 0.6
-    reach: int = 101
-    likely: float = 0.4
-    gap: int = 41
+    sure: float = 0.5
+    reach: int = 201
+    likely: float = 0.2
+    gap: int = 21
 
     def apply(self, chance: ArrayLike) -> np.ndarray:
         """Give each frame a value from 0 to 1, above 0.5 where both conditions hold.

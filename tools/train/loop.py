@@ -36,6 +36,7 @@ def read_options(description: str, steps: int, batch: int) -> argparse.Namespace
     add("--steps", type=int, default=steps, help="default %(default)s")
     add("--batch", type=int, default=batch, help="default %(default)s")
     add("--seed", type=int, default=0)
+    add("--bfloat16", action="store_true", help="quicker on a GPU, or a processor made for it")
     add("--work", type=Path, default=Path("_train"), help="for labels and checkpoints")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
@@ -45,9 +46,9 @@ def read_options(description: str, steps: int, batch: int) -> argparse.Namespace
     return options
 
 
-def autocast() -> torch.autocast:
-    """Compute in bfloat16 on a GPU. Most processors are quicker in float32."""
-    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=DEVICE.type == "cuda")
+def autocast(bfloat16: bool) -> torch.autocast:
+    """Compute in bfloat16, if asked to."""
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=bfloat16)
 
 
 class Muon(torch.optim.Optimizer):
@@ -76,12 +77,10 @@ class Muon(torch.optim.Optimizer):
 def _orthogonal(matrix: Tensor) -> Tensor:
     """Bring every singular value of a wide matrix near 1, by Newton-Schulz steps."""
     matrix = matrix / (matrix.norm() + 1e-9)
-    with autocast():
-        for _ in range(5):
-            gram = matrix @ matrix.T
-            matrix = matrix.addmm(
-                gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
-            )
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        polynomial = gram.addmm(gram, gram, beta=-4.775, alpha=2.0315)
+        matrix = matrix.addmm(polynomial, matrix, beta=3.4445)
     return matrix
 
 

@@ -5,6 +5,7 @@
 A run that is stopped goes on from its checkpoint.
 """
 
+from argparse import Namespace
 from collections.abc import Iterator
 from itertools import count, product
 from pathlib import Path
@@ -23,15 +24,15 @@ from cochannel_lib.voicing.net import PITCHES
 from ..export import export, read_weights
 from ..loop import DEVICE, Rates, autocast, fit, read_options
 from ..voices import STEP, STEPS, bridge, list_sources, load_sounds, load_voice
-from .features import DETAIL, ENVELOPES, Features
+from .features import NAMES, Features
 from .layers import MARGINS_DB, OUTPUTS, Network, Shipped
 from .scenes import PAUSE, Scene, Stage
 
-RATES = Rates(muon=0.005, adam=0.0015, decay=0.02, clip=2.0)
-SCENE_STEPS = 3 * RATE // STEP
+RATES = Rates(muon=0.004, adam=0.0015, decay=0.02, clip=2.0)
+SCENE_STEPS = 4 * RATE // STEP
 VALIDATION_PAIRS = 600
-ROUND = 100
-"""Scenes are made for so many batches at a time. Each is used twice, to halve its cost."""
+ROUND, USES = 250, 4
+"""Scenes are made for so many batches at a time, and each is used so many times, to save time."""
 
 NARROW = Framing(STATE_FRAMES.length // STEP, STATE_FRAMES.hop // STEP)
 WIDE = Framing(USABLE_FRAMES.length // STEP, NARROW.hop)
@@ -79,35 +80,34 @@ def loss_of(logits: dict[str, Tensor], labels: dict[str, Tensor]) -> Tensor:
     )
 
 
-def batches(stage: Stage, size: int, seed: int, first: int, last: int) -> Iterator[list]:
+def batches(stage: Stage, options: Namespace, first: int) -> Iterator[list]:
     """Yield the features and labels for each step from `first`, which begins a round."""
-    features = Features().to(DEVICE)
-    for step in count(first, 2 * ROUND):
-        rng, examples = np.random.default_rng([seed, step]), []
-        for _ in range(min(ROUND, last - step)):
-            scenes = [stage.draw(rng, step / last) for _ in range(size)]
-            signals = torch.tensor(np.array([one.signal for one in scenes], "f4"), device=DEVICE)
-            examples += zip(*features(signals), map(label, scenes), strict=True)
-        for chosen in np.r_[: len(examples), rng.permutation(len(examples))].reshape(-1, size):
-            yield default_collate([examples[index] for index in chosen])
+    features, precision = Features(), torch.bfloat16 if options.bfloat16 else torch.float32
+    for step in count(first, USES * ROUND):
+        rng, examples = np.random.default_rng([options.seed, step]), []
+        for _ in range(min(ROUND, options.steps - step)):
+            scenes = [stage.draw(rng, step / options.steps) for _ in range(options.batch)]
+            inputs = features(torch.tensor(np.array([one.signal for one in scenes], "f4")))
+            inputs = [x.to(DEVICE, precision) for x in inputs]
+            examples += zip(*inputs, map(label, scenes), strict=True)
+        for _ in range(USES):
+            for chosen in rng.permutation(len(examples)).reshape(-1, options.batch):
+                yield default_collate([examples[index] for index in chosen])
 
 
 def start_from(network: Network, path: Path) -> None:
-    """Take the weights of an exported `net`. One with no ``speech`` output starts that from 0."""
-    weights = read_weights(path, "network.")
-    shape = network.harmonics.weight.shape  # the first release stored it under another name
-    weights["harmonics.weight"] = next(x for x in weights.values() if x.shape[-2:] == shape)
-    with torch.no_grad():
-        for name, weight in network.named_parameters():
-            found = weights[name].reshape(-1, *weight.shape[1:])
-            weight.zero_()[: len(found)] = found
+    """Take the weights of an exported `net`."""
+    stored = read_weights(path, "network.")
+    if any(name not in stored for name in network.state_dict()):
+        raise SystemExit(f"{path} has other layers than this script; start from the shipped net")
+    network.load_state_dict({name: stored[name] for name in network.state_dict()})
 
 
 @torch.no_grad()
 def choose_thresholds(model: Shipped, stage: Stage, pairs: int) -> dict[str, float]:
     """Weigh the states for mean recall, and balance misses with false alarms; give the figures."""
     rng = np.random.default_rng(0)
-    scenes = [stage.pair(rng, plain=True) for _ in range(pairs)]
+    scenes = [stage.plain(rng) for _ in range(pairs)]
     outputs = [model(torch.tensor(scene.signal)) for scene in scenes]
     chances, usable = (np.concatenate([one[k] for one in outputs]) for k in (0, 2))
     labels = [label(scene) for scene in scenes]
@@ -136,9 +136,9 @@ def choose_thresholds(model: Shipped, stage: Stage, pairs: int) -> dict[str, flo
 def save(model: Shipped, path: Path) -> None:
     """Write the ONNX file, with names for the features that chapter 11 looks at and removes."""
     saved = export(model, {name: {0: "frames"} for name in OUTPUTS})
-    joins = [node for node in saved.graph.node if node.op_type == "Concat" and len(node.input) > 4]
-    features = [name for node in joins for name in node.input if name.startswith("/features/")]
-    names = dict(zip(features, DETAIL + ENVELOPES, strict=True))
+    joins = [x for x in saved.graph.node if x.op_type == "Concat" and "/features/" in x.name]
+    features = [name for node in joins[-3:] for name in node.input]
+    names = dict(zip(features, NAMES, strict=True))
     for node in saved.graph.node:
         for tensors in (node.input, node.output):
             tensors[:] = [f"feature/{names[old]}" if old in names else old for old in tensors]
@@ -146,7 +146,7 @@ def save(model: Shipped, path: Path) -> None:
 
 
 def main() -> None:
-    options = read_options(__doc__, steps=70_000, batch=6)
+    options = read_options(__doc__, steps=80_000, batch=8)
     torch.set_num_threads(1)  # layers this small gain nothing from more
     network, sounds = Network(), load_sounds(options.sounds)
     if options.start:
@@ -157,8 +157,8 @@ def main() -> None:
     )
 
     def losses(first: int) -> Iterator[Tensor]:
-        for *inputs, labels in batches(training, options.batch, options.seed, first, options.steps):
-            with autocast():
+        for *inputs, labels in batches(training, options, first):
+            with autocast(options.bfloat16):
                 logits = network(*inputs)
             yield loss_of(logits, {name: value.to(DEVICE) for name, value in labels.items()})
 

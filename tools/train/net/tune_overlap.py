@@ -2,8 +2,9 @@
 
     python -m tools.train.net.tune_overlap SPEECH... --sounds SOUNDS
 
-It prints the settings with the best overlap F1, averaged over the kinds of conversation, among
-those that seldom flag a lone talker and seldom miss a mixture.
+A rule must seldom flag a lone talker and seldom miss a mixture. Many such rules have about the best
+overlap F1, averaged over the kinds of conversation. Of those, it prints first the one that misses
+least, since people's real turns have more pauses in them than these talks' phrases do.
 """
 
 import argparse
@@ -20,10 +21,13 @@ from cochannel_lib.voicing.overlap import Steadying
 
 from ..talks import Talk, make_talks, read_speakers
 
-GRID = [(9, 15, 25, 41), (0.6, 0.7, 0.8, 0.9, 0.95), (101, 201), (0.2, 0.3, 0.4), (21, 41, 67)]
+GRID = [(15, 25, 41), (0.4, 0.5, 0.6, 0.7, 0.8), (51, 101, 201), (0.2, 0.3, 0.4), (21, 41, 67)]
 CONVERSATIONS = ["clean", "phone", "room", "trio", "call", "meeting"]
 LIMITS = "false_overlap <= 2 & missed <= 2.5"
 """In percent: of the time of the worst kind of lone talker, and of the mixtures."""
+
+TIE = 2
+"""A rule this many points of F1 below the best is about as good."""
 
 APART = 200
 """Talks are laid end to end, with so many frames between them that none affects the next."""
@@ -52,6 +56,7 @@ def score(rule: Steadying, frames: pd.DataFrame) -> dict[str, float]:
     found = flags["said"][frames["kind"] == "mixture"].groupby(frames["talk"]).any()
     return {
         "f1": f1.mean(),
+        "recall": (100 * share["hit"] / share["both"])[CONVERSATIONS].mean(),
         **f1,
         "false_overlap": share["said"].filter(like="lone").max(),
         "missed": 100 - 100 * found.mean(),
@@ -74,7 +79,9 @@ def main() -> None:
     talks = make_talks(read_speakers(options.speech, validation=True), options.sounds)
     table = tune(listen(talks, options.model)).round(2)
     print("Best F1:", table.head(3).to_string(), sep="\n")
-    print("Best F1 within the limits:", table.query(LIMITS).head().to_string(), sep="\n")
+    allowed = table.query(LIMITS)
+    tied = allowed[allowed["f1"] >= allowed["f1"].max() - TIE]
+    print("Within the limits:", tied.nlargest(5, "recall").to_string(), sep="\n")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,12 @@ FLOOR = 0.004  # an error this far below the mixture's power is as good as none
 
 
 def loss_of(
-    model: Separator, mixture: Tensor, sources: Tensor, talking: Tensor, swapping: float
+    model: Separator,
+    mixture: Tensor,
+    sources: Tensor,
+    talking: Tensor,
+    swapping: float,
+    bfloat16: bool,
 ) -> Tensor:
     """Score the two outputs, in dB, in whichever order suits them best.
 
@@ -31,7 +36,7 @@ def loss_of(
     """
     (re, im), (source_re, source_im) = spectrogram(mixture), spectrogram(sources)
     fine, floor = fine_spectrum(mixture), FLOOR * (re * re + im * im).mean((1, 2))[:, None]
-    with autocast():
+    with autocast(bfloat16):
         said_re, said_im, logits = model(re, im, fine)
 
     def decibels(error: Tensor) -> Tensor:
@@ -86,7 +91,7 @@ def main() -> None:
         for step in range(first, options.steps):
             torch.manual_seed(options.seed * options.steps + step)
             swapping = 0 if options.start else 0.7 * max(0, 1 - step / options.steps / 0.75)
-            yield loss_of(model, *bank.scenes(options.batch, FRAMES), swapping)
+            yield loss_of(model, *bank.scenes(options.batch, FRAMES), swapping, options.bfloat16)
 
     fit(model, losses, is_layer, RATES, options)
     onnx.save(as_onnx(model), options.out)

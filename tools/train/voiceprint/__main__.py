@@ -71,7 +71,7 @@ def main() -> None:
             torch.manual_seed(options.seed * options.steps + step)
             voices = bank.weight.sqrt().multinomial(options.batch, replacement=True)
             features = model.features(hear(bank, voices, FRAMES[step % len(FRAMES)]))
-            with autocast():
+            with autocast(options.bfloat16):
                 prints = model(features)
             cosines = prints @ functional.normalize(centres.weight).T
             own = functional.one_hot(classes[voices], centres.num_embeddings)
