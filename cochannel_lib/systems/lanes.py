@@ -20,7 +20,7 @@ from ..voicing import net
 from .models import split
 from .tape import STEP, STEPS_PER_S, Tape
 
-SUSPECT, SUSPECT_STEPS = 0.3, 13
+SUSPECT, SUSPECT_STEPS = 0.4, 13
 """The separator runs where `net`'s belief in two talkers, averaged over 0.2 s, is above this."""
 
 CONTEXT = 64
@@ -29,7 +29,7 @@ CONTEXT = 64
 WINDOW, SEAM = 320, 32
 """It takes at most 5.1 s at a time, and one window shares 0.5 s with the next."""
 
-SMOOTH, SURE = 17, 0.9
+SMOOTH, SURE = 17, 0.95
 """Speech counts only if its probability, averaged over 0.27 s, somewhere passes this."""
 
 SPILL = 16
