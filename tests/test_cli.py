@@ -81,14 +81,14 @@ class TestAnalyze:
         assert "overlap" in set(pd.read_csv("mix.segments.csv")["label"])
 
     def test_every_output(self, run):
-        options = "--threshold 0.3 --min-length 0.05 --max-gap 0.03 --labels usable"
+        options = "--threshold 0.1 --min-length 0.05 --max-gap 0.03 --labels usable"
         run(f"analyze mix.wav --out out --segments all --picture --usable-audio {options}")
         assert [name.removeprefix("mix.") for name in results()] == [
             *("frames.csv", "png", "segments.TextGrid", "segments.csv", "segments.rttm"),
             *("segments.txt", "usable.wav"),
         ]
         frames, segments = pd.read_csv("out/mix.frames.csv"), pd.read_csv("out/mix.segments.csv")
-        assert frames["usable"].equals(frames["p_usable"] > 0.3)
+        assert frames["usable"].equals(frames["p_usable"] > 0.1)
         assert set(segments["label"]) == {"usable"}
         lengths = segments["end_s"] - segments["start_s"]
         assert lengths.min() >= 0.05

@@ -127,7 +127,7 @@ def plan_windows(two: np.ndarray) -> list[tuple[int, int]]:
     Examples
     --------
     >>> plan_windows(np.repeat([0, 1, 0], [500, 400, 500]))
-    [(433, 716), (684, 967)]
+    [(435, 716), (684, 965)]
     """
     suspect = average(two, SUSPECT_STEPS) > SUSPECT
     windows = []

@@ -100,12 +100,13 @@ class Spectra(Tables):
         halves = cut(centres, "long")
         real, imaginary = self.transform("long", *halves)
         long, short = _power(real, imaginary), _power(*self.transform("short", *shorten("short")))
+        mean = total(halves[0][:, :30] + halves[1][:, :30]) / 60
         # Cancel the strongest period, as `comb` does, so that a weaker voice stands out.
-        period = times(self.search, long[:, :SEARCH_BINS]).argmax(dim=1)
+        sound = (long[:, :SEARCH_BINS] - 1e-10 * mean * mean).relu()  # less an offset's rounding
+        period = times(self.search, sound).argmax(dim=1)
         earlier = cut(centres - period[:, None].int() - int(LAGS[0]), "residual")
         cancelled = (now - then for now, then in zip(shorten("residual"), earlier, strict=True))
         residual = _power(*self.transform("residual", *cancelled))
-        mean = total(halves[0][:, :30] + halves[1][:, :30]) / 60
         return Heard(wide, long, short, residual, period, real, imaginary, mean)
 
 
