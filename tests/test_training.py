@@ -68,7 +68,7 @@ def test_net_trains_from_nothing(monkeypatch, folder):
 def test_the_shipped_net_is_what_the_export_makes_of_its_weights(tmp_path):
     script = import_module("train.net.__main__")
     model = script.Shipped(script.Network())
-    script.start_from(model.network, net.MODEL)
+    export.load_weights(model.network, net.MODEL, "network.")
     for name in ("state_weights", "usable_threshold"):
         model.get_buffer(name).copy_(export.read_weights(net.MODEL, "")[name])
     script.save(model, tmp_path / "net.onnx")
@@ -79,7 +79,7 @@ def test_the_shipped_net_is_what_the_export_makes_of_its_weights(tmp_path):
 def test_a_net_with_other_layers_is_refused_as_a_start():
     script = import_module("train.net.__main__")
     with pytest.raises(SystemExit, match="has other layers"):
-        script.start_from(script.Network(), MODELS / "voiceprint.onnx")
+        export.load_weights(script.Network(), MODELS / "voiceprint.onnx", "network.")
 
 
 def test_the_echo_cue_tells_an_echo_from_a_second_talker():

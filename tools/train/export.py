@@ -59,8 +59,11 @@ def read_weights(path: Path, prefix: str) -> dict[str, torch.Tensor]:
     }
 
 
-def load_weights(model: nn.Module, path: Path) -> None:
-    """Give a separator or a voiceprint the weights of its exported file."""
-    stored, own = read_weights(path, "model."), model.state_dict()
+def load_weights(model: nn.Module, path: Path, prefix: str = "model.") -> None:
+    """Give a model the weights of its exported file, whose names start with `prefix`."""
+    stored, own = read_weights(path, prefix), model.state_dict()
     # Batch normalisation's counters are not exported, and nothing uses them.
-    model.load_state_dict(own | {name: stored[name] for name in own if "num_batches" not in name})
+    names = [name for name in own if "num_batches" not in name]
+    if any(name not in stored for name in names):
+        raise SystemExit(f"{path} has other layers than this script; start from the shipped file")
+    model.load_state_dict(own | {name: stored[name] for name in names})

@@ -21,7 +21,7 @@ from cochannel_lib import RATE, scoring, truth
 from cochannel_lib.framing import STATE_FRAMES, USABLE_FRAMES, Framing
 from cochannel_lib.voicing.net import PITCHES
 
-from ..export import export, read_weights
+from ..export import export, load_weights
 from ..loop import DEVICE, Rates, autocast, fit, read_options
 from ..voices import STEP, STEPS, bridge, list_sources, load_sounds, load_voice
 from .features import NAMES, Features
@@ -95,14 +95,6 @@ def batches(stage: Stage, options: Namespace, first: int) -> Iterator[list]:
                 yield default_collate([examples[index] for index in chosen])
 
 
-def start_from(network: Network, path: Path) -> None:
-    """Take the weights of an exported `net`."""
-    stored = read_weights(path, "network.")
-    if any(name not in stored for name in network.state_dict()):
-        raise SystemExit(f"{path} has other layers than this script; start from the shipped net")
-    network.load_state_dict({name: stored[name] for name in network.state_dict()})
-
-
 @torch.no_grad()
 def choose_thresholds(model: Shipped, stage: Stage, pairs: int) -> dict[str, float]:
     """Weigh the states for mean recall, and balance misses with false alarms; give the figures."""
@@ -150,7 +142,7 @@ def main() -> None:
     torch.set_num_threads(1)  # layers this small gain nothing from more
     network, sounds = Network(), load_sounds(options.sounds)
     if options.start:
-        start_from(network, options.start)
+        load_weights(network, options.start, "network.")
     training, validation = (
         Stage([load_voice(one, options.work) for one in sources], sounds, SCENE_STEPS)
         for sources in [list_sources(options.speech, validation=part) for part in (False, True)]
